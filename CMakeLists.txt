@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.25)
+project(partitiond VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "Exact, fast table partitioning for writers in any language")
+
+option(PARTITIOND_SERVICE "Build the server and the clients, which need gRPC" ON)
+option(PARTITIOND_TESTS "Build the tests and benchmarks" OFF)
+option(PARTITIOND_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(cmake/Targets.cmake)
+
+add_subdirectory(core)
+if(PARTITIOND_SERVICE)
+  add_subdirectory(proto)
+  add_subdirectory(server)
+  add_subdirectory(client/cpp)
+  add_subdirectory(client/cli)
+endif()
+if(PARTITIOND_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,11 @@
+find_package(absl CONFIG REQUIRED GLOBAL)
+find_package(fmt CONFIG REQUIRED GLOBAL)
+find_package(hwy CONFIG REQUIRED GLOBAL)
+find_package(simdjson CONFIG REQUIRED GLOBAL)
+
+add_subdirectory(base)
+add_subdirectory(kernels)
+add_subdirectory(column)
+add_subdirectory(layout)
+add_subdirectory(iceberg)
+add_subdirectory(plan)

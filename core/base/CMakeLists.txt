@@ -1,0 +1,4 @@
+partitiond_library(base
+  SOURCES array.cc error.cc work.cc
+  PUBLIC absl::status absl::statusor fmt::fmt
+  PRIVATE absl::cord)

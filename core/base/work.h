@@ -1,0 +1,93 @@
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <atomic>
+#include <cstddef>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <string>
+#include <utility>
+
+namespace partitiond {
+
+// Unwinds work that ran out of memory or was cancelled. Like std::bad_alloc it can come from any
+// allocation, which is why it is not a return value. Bad data never throws.
+class WorkStopped : public std::exception {
+ public:
+  explicit WorkStopped(absl::Status status) : status_(std::move(status)) {}
+  const absl::Status& status() const { return status_; }
+  const char* what() const noexcept override { return "work stopped"; }
+
+ private:
+  absl::Status status_;
+};
+
+// Runs `work`, which returns a Status or StatusOr, and turns WorkStopped into its error.
+template <class Work>
+auto CatchStop(const Work& work) -> decltype(work()) {
+  try {
+    return work();
+  } catch (const WorkStopped& stop) {
+    return stop.status();
+  }
+}
+
+// A number of bytes that may be held at once. Thread-safe.
+//
+// Passing a budget's own limit is a kLimitExceeded error, which would happen again. Passing only
+// its parent's, which other work shares, is kOverloaded.
+class MemoryBudget {
+ public:
+  MemoryBudget(std::size_t limit, std::string limit_name,
+               std::shared_ptr<MemoryBudget> parent = nullptr);
+
+  absl::Status Charge(std::size_t bytes);
+  void Release(std::size_t bytes);
+  std::size_t used() const { return used_.load(std::memory_order_relaxed); }
+
+ private:
+  bool TryTake(std::size_t bytes);
+
+  std::size_t limit_;
+  std::string limit_name_;
+  std::shared_ptr<MemoryBudget> parent_;
+  std::atomic<std::size_t> used_ = 0;
+};
+
+// While it lives, this thread's column memory is charged to `budget`, and its work stops soon
+// after `interruption` returns an error. Either may be null. With no scope, nothing is limited.
+class WorkScope {
+ public:
+  explicit WorkScope(std::shared_ptr<MemoryBudget> budget,
+                     std::function<absl::Status()> interruption = nullptr);
+  ~WorkScope();
+  WorkScope(const WorkScope&) = delete;
+  WorkScope& operator=(const WorkScope&) = delete;
+
+  static std::shared_ptr<MemoryBudget> CurrentBudget();
+  // Throws WorkStopped if the work is no longer wanted. Every large allocation calls it.
+  static void Checkpoint();
+
+ private:
+  std::shared_ptr<MemoryBudget> budget_;
+  std::function<absl::Status()> interruption_;
+  WorkScope* outer_;
+};
+
+// Charges the current scope's budget, for as long as it lives, for memory held outside Vector.
+// Throws WorkStopped if the budget has no room.
+class Reservation {
+ public:
+  explicit Reservation(std::size_t bytes);
+  ~Reservation();
+  Reservation(const Reservation&) = delete;
+  Reservation& operator=(const Reservation&) = delete;
+
+ private:
+  std::shared_ptr<MemoryBudget> budget_;
+  std::size_t bytes_;
+};
+
+}  // namespace partitiond

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "partitiond/base/array.h"
+
+namespace partitiond {
+
+struct RowFault {
+  std::string column;  // a dotted name, or empty if the row as a whole is at fault
+  std::string cause;
+};
+
+// The rows of one batch that cannot be placed. A row keeps the first fault found in it.
+class BadRows {
+ public:
+  static constexpr std::size_t kMaxFaults = 1000;
+
+  void Add(std::size_t row, std::string_view column, std::string_view cause);
+
+  bool empty() const { return faults_.empty(); }
+  bool Contains(std::size_t row) const { return row < flags_.size() && flags_[row] != 0; }
+  // All bad rows, ascending.
+  Vector<std::uint32_t> Rows() const;
+  // The faults of the first kMaxFaults bad rows, by row.
+  const std::map<std::uint32_t, RowFault>& faults() const { return faults_; }
+
+ private:
+  Vector<std::uint8_t> flags_;
+  std::map<std::uint32_t, RowFault> faults_;
+};
+
+}  // namespace partitiond

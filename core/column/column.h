@@ -1,0 +1,113 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include "partitiond/base/array.h"
+#include "partitiond/column/type.h"
+#include "partitiond/kernels/byte_ranges.h"
+
+namespace partitiond {
+
+// A byte a row: 1 for a value, 0 for null. Empty when no row is null.
+using Validity = Array<std::uint8_t>;
+
+// Checked values of one type. Immutable and cheap to copy.
+//
+// What lies under a null is arbitrary but safe to read. Byte strings are ranges of one buffer, so
+// truncating them or resolving a dictionary copies no text.
+class Column {
+ public:
+  Column() = default;
+
+  // T is what `type` stores.
+  template <class T>
+  static Column Of(Type type, const Array<T>& values, Validity validity = {}) {
+    return Column(type, values.size(), std::move(validity), values.template As<char>());
+  }
+  template <class T>
+  static Column Of(Type type, Vector<T>&& values, Validity validity = {}) {
+    return Of(type, Array<T>(std::move(values)), std::move(validity));
+  }
+  // The arguments meet the terms of kernels::ByteRanges.
+  static Column OfBytes(Type type, Array<char> data, Array<std::uint32_t> begins,
+                        Array<std::uint32_t> ends, Validity validity = {});
+  static Column Nulls(Type type, std::size_t size);
+
+  const Type& type() const { return type_; }
+  std::size_t size() const { return size_; }
+  const Validity& validity() const { return validity_; }
+  bool IsNull(std::size_t row) const { return !validity_.empty() && validity_[row] == 0; }
+
+  // For a type that does not hold bytes.
+  template <class T>
+  std::span<const T> values() const {
+    return {reinterpret_cast<const T*>(data_.data()), size_};
+  }
+  // For a type that holds bytes.
+  kernels::ByteRanges bytes() const { return {.data = data_, .begins = begins_, .ends = ends_}; }
+  // The summed length of the byte strings that are not null.
+  std::size_t TotalBytes() const;
+
+  // The same storage, read as a type that stores the same.
+  Column WithType(Type type) const;
+  Column WithValidity(Validity validity) const;
+  Column WithEnds(Array<std::uint32_t> ends) const;
+  // The given rows, in that order.
+  Column Take(std::span<const std::uint32_t> rows) const;
+
+ private:
+  Column(Type type, std::size_t size, Validity validity, Array<char> data)
+      : type_(type), size_(size), validity_(std::move(validity)), data_(std::move(data)) {}
+
+  Type type_;
+  std::size_t size_ = 0;
+  Validity validity_;
+  Array<char> data_;
+  Array<std::uint32_t> begins_;
+  Array<std::uint32_t> ends_;
+};
+
+// Valid where both are.
+Validity Intersect(const Validity& left, const Validity& right);
+
+// Calls `visit` with a zero of the C++ type that `type` stores, or an empty std::string_view if it
+// holds bytes. kNull counts as storing uint8_t.
+template <class Visitor>
+decltype(auto) VisitStorage(const Type& type, const Visitor& visit) {
+  switch (type.kind) {
+    case Kind::kNull:
+    case Kind::kBoolean:
+      return visit(std::uint8_t{});
+    case Kind::kInt:
+    case Kind::kDate:
+      return visit(std::int32_t{});
+    case Kind::kLong:
+    case Kind::kTime:
+    case Kind::kTimestamp:
+      return visit(std::int64_t{});
+    case Kind::kFloat:
+      return visit(float{});
+    case Kind::kDouble:
+      return visit(double{});
+    case Kind::kDecimal:
+      return visit(Int128{});
+    default:
+      return visit(std::string_view{});
+  }
+}
+
+// The values of a column that stores T, indexable by row.
+template <class T>
+auto ValuesOf(const Column& column) {
+  if constexpr (std::is_same_v<T, std::string_view>) {
+    return column.bytes();
+  } else {
+    return column.values<T>();
+  }
+}
+
+}  // namespace partitiond

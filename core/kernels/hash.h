@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "partitiond/base/int128.h"
+#include "partitiond/kernels/byte_ranges.h"
+
+// Murmur3 x86 32-bit of each value. Here and in the other kernels, outputs are as long as inputs,
+// spans need only their element's alignment, and any bit pattern is a safe input.
+namespace partitiond::kernels {
+
+// Of 8 little-endian bytes; ints are sign-extended first.
+void HashLongs(std::span<const std::int64_t> values, std::uint32_t seed,
+               std::span<std::uint32_t> hashes);
+void HashIntsAsLongs(std::span<const std::int32_t> values, std::uint32_t seed,
+                     std::span<std::uint32_t> hashes);
+
+// Of the shortest big-endian two's complement.
+void HashDecimals(std::span<const Int128> values, std::uint32_t seed,
+                  std::span<std::uint32_t> hashes);
+
+void HashBytes(const ByteRanges& values, std::uint32_t seed, std::span<std::uint32_t> hashes);
+
+}  // namespace partitiond::kernels

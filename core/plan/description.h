@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace partitiond {
+
+// What a spec means. Types are spelled as in the table's schema.
+struct Description {
+  struct Field {
+    int field_id = 0;
+    std::string name;
+    std::string transform;
+    std::string source;  // a dotted name, or empty if the column is gone
+    std::string type;
+  };
+  struct Input {
+    std::vector<std::string> path;
+    int field_id = 0;
+    std::string type;
+    bool required = false;  // along the whole path
+  };
+
+  int spec_id = 0;
+  std::string unwritable_reason;  // empty if rows can be placed
+  std::string partition_type_json;
+  std::string spec_json;
+  std::vector<Field> fields;
+  std::vector<Input> inputs;
+};
+
+}  // namespace partitiond
