@@ -1,0 +1,213 @@
+#include "partitiond/client/channel.h"
+
+#include <grpcpp/create_channel.h>
+#include <grpcpp/generic/generic_stub.h>
+#include <grpcpp/security/credentials.h>
+#include <grpcpp/support/channel_arguments.h>
+#include <grpcpp/support/proto_buffer_reader.h>
+
+#include <chrono>
+#include <deque>
+#include <limits>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "partitiond/base/error.h"
+
+namespace partitiond::client {
+namespace {
+
+using google::protobuf::MessageLite;
+using std::chrono::milliseconds;
+using std::chrono::system_clock;
+
+grpc::ChannelArguments TunedArguments(const ClientOptions& options) {
+  constexpr int kLargestFrame = (1 << 24) - 1;
+  constexpr int kWindowBytes = 16 << 20;
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(options.max_reply_bytes);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, kLargestFrame);
+  arguments.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, kWindowBytes);
+  // Probing would shrink the frames and the window again, since a local link has no delay.
+  arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  // Rows go to the address given, never through a proxy that the environment names.
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  arguments.SetInt(GRPC_ARG_SERVICE_CONFIG_DISABLE_RESOLUTION, 1);
+  // gRPC's own retries keep a message after its write is done, when its memory is the caller's.
+  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+  // A sidecar comes back within moments; the default pause grows to two minutes.
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
+  return arguments;
+}
+
+// The buffer borrows what `message` borrows, so its write must be awaited even if it is cancelled.
+absl::StatusOr<grpc::ByteBuffer> ToBuffer(const WireMessage& message) {
+  if (message.size() > std::numeric_limits<int>::max()) {
+    return Error(Reason::kLimitExceeded, "a request must be under 2 GiB: send smaller batches");
+  }
+  std::vector<grpc::Slice> slices;
+  for (const WireMessage::Piece& piece : message.pieces()) {
+    if (const auto* borrowed = std::get_if<WireMessage::Borrowed>(&piece)) {
+      slices.emplace_back(borrowed->data(), borrowed->size(), grpc::Slice::STATIC_SLICE);
+    } else {
+      slices.emplace_back(std::get<std::string>(piece));
+    }
+  }
+  return grpc::ByteBuffer(slices.data(), slices.size());
+}
+
+absl::Status Parse(grpc::ByteBuffer& buffer, MessageLite& reply) {
+  grpc::ProtoBufferReader reader(&buffer);
+  if (reader.status().ok() && reply.ParseFromZeroCopyStream(&reader)) return absl::OkStatus();
+  return absl::InternalError("the server's reply does not parse");
+}
+
+absl::Status FromGrpc(const grpc::Status& status) {
+  if (status.ok()) return absl::OkStatus();
+  return DecodeStatus(static_cast<absl::StatusCode>(status.error_code()), status.error_message(),
+                      status.error_details());
+}
+
+// Runs a call's operations one at a time on the caller's thread, with no hand-over to another.
+class Waiter {
+ public:
+  ~Waiter() {
+    queue_.Shutdown();
+    while (queue_.Next(&tag_, &succeeded_)) {
+    }
+  }
+
+  grpc::CompletionQueue* queue() { return &queue_; }
+  // Whether the pending operation succeeded.
+  bool Wait() { return queue_.Next(&tag_, &succeeded_) && succeeded_; }
+  // The same, or nothing if it is still pending at `deadline`.
+  std::optional<bool> WaitUntil(system_clock::time_point deadline) {
+    if (queue_.AsyncNext(&tag_, &succeeded_, deadline) == grpc::CompletionQueue::TIMEOUT) return {};
+    return succeeded_;
+  }
+
+ private:
+  grpc::CompletionQueue queue_;
+  void* tag_ = nullptr;
+  bool succeeded_ = false;
+};
+
+class GrpcStream final : public ChannelStream {
+ public:
+  GrpcStream(grpc::GenericStub& stub, const std::string& method, milliseconds timeout)
+      : timeout_(timeout), call_(stub.PrepareCall(&context_, method, waiter_.queue())) {
+    call_->StartCall(this);
+    if (!Await()) End();
+  }
+
+  ~GrpcStream() override {
+    if (outcome_) return;
+    context_.TryCancel();
+    End();
+  }
+
+  absl::Status Write(const WireMessage& request) override {
+    if (outcome_) return Failure();
+    PARTITIOND_ASSIGN_OR_RETURN(const grpc::ByteBuffer buffer, ToBuffer(request));
+    call_->Write(buffer, this);
+    if (Await()) return absl::OkStatus();
+    End();
+    return Failure();
+  }
+
+  absl::Status Read(MessageLite& reply) override {
+    if (unread_.empty() && !outcome_ && !ReadAhead()) End();
+    if (unread_.empty()) return Failure();
+    absl::Status parsed = Parse(unread_.front(), reply);
+    unread_.pop_front();
+    return parsed;
+  }
+
+  absl::Status Finish() override {
+    if (!outcome_) {
+      call_->WritesDone(this);
+      Await();
+      End();
+    }
+    return *outcome_;
+  }
+
+ private:
+  bool Await() {
+    if (const auto succeeded = waiter_.WaitUntil(system_clock::now() + timeout_)) return *succeeded;
+    timed_out_ = true;
+    context_.TryCancel();
+    waiter_.Wait();
+    return false;
+  }
+
+  bool ReadAhead() {
+    call_->Read(&unread_.emplace_back(), this);
+    if (Await()) return true;
+    unread_.pop_back();
+    return false;
+  }
+
+  // gRPC holds back the status until every reply is read. Those replies stay for Read.
+  void End() {
+    while (ReadAhead()) {
+    }
+    grpc::Status status;
+    call_->Finish(&status, this);
+    Await();
+    outcome_ = timed_out_ ? absl::DeadlineExceededError("Deadline Exceeded") : FromGrpc(status);
+  }
+
+  absl::Status Failure() const {
+    return outcome_->ok() ? absl::UnavailableError("the stream has ended") : *outcome_;
+  }
+
+  milliseconds timeout_;
+  Waiter waiter_;
+  grpc::ClientContext context_;
+  std::unique_ptr<grpc::GenericClientAsyncReaderWriter> call_;
+  std::deque<grpc::ByteBuffer> unread_;
+  bool timed_out_ = false;
+  std::optional<absl::Status> outcome_;
+};
+
+class GrpcChannel final : public Channel {
+ public:
+  GrpcChannel(const std::string& address, const ClientOptions& options)
+      : timeout_(options.timeout),
+        stub_(grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(),
+                                        TunedArguments(options))) {}
+
+  absl::Status Call(const std::string& method, const WireMessage& request,
+                    MessageLite& reply) override {
+    PARTITIOND_ASSIGN_OR_RETURN(const grpc::ByteBuffer sent, ToBuffer(request));
+    Waiter waiter;
+    grpc::ClientContext context;
+    context.set_deadline(system_clock::now() + timeout_);
+    grpc::ByteBuffer received;
+    grpc::Status status;
+    const auto call = stub_.PrepareUnaryCall(&context, method, sent, waiter.queue());
+    call->StartCall();
+    call->Finish(&received, &status, this);
+    waiter.Wait();
+    return status.ok() ? Parse(received, reply) : FromGrpc(status);
+  }
+
+  std::unique_ptr<ChannelStream> OpenStream(const std::string& method) override {
+    return std::make_unique<GrpcStream>(stub_, method, timeout_);
+  }
+
+ private:
+  milliseconds timeout_;
+  grpc::GenericStub stub_;
+};
+
+}  // namespace
+
+std::shared_ptr<Channel> Channel::Open(const std::string& address, const ClientOptions& options) {
+  return std::make_shared<GrpcChannel>(address, options);
+}
+
+}  // namespace partitiond::client

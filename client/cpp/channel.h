@@ -1,0 +1,34 @@
+#pragma once
+
+#include <absl/status/status.h>
+#include <google/protobuf/message_lite.h>
+
+#include <memory>
+#include <string>
+
+#include "partitiond/client/options.h"
+#include "partitiond/client/wire.h"
+
+// The library's own: the transport, which knows no method. It keeps gRPC's headers to one file.
+namespace partitiond::client {
+
+// A two-way stream. A step that fails ends the call, and every later step returns that error.
+class ChannelStream {
+ public:
+  virtual ~ChannelStream() = default;
+  virtual absl::Status Write(const WireMessage& request) = 0;
+  virtual absl::Status Read(google::protobuf::MessageLite& reply) = 0;
+  virtual absl::Status Finish() = 0;
+};
+
+class Channel {
+ public:
+  static std::shared_ptr<Channel> Open(const std::string& address, const ClientOptions& options);
+
+  virtual ~Channel() = default;
+  virtual absl::Status Call(const std::string& method, const WireMessage& request,
+                            google::protobuf::MessageLite& reply) = 0;
+  virtual std::unique_ptr<ChannelStream> OpenStream(const std::string& method) = 0;
+};
+
+}  // namespace partitiond::client

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <memory>
+#include <string>
+
+#include "partitiond/client/batch.h"
+#include "partitiond/client/options.h"
+#include "partitiond/v1/partition_service.pb.h"
+
+namespace partitiond::client {
+
+class Channel;
+class ChannelStream;
+
+// Batches under one spec, answered in order. For one thread at a time. Destroying a stream that
+// is not finished cancels it. An error ends the stream; answers that came before it can be
+// received.
+class PartitionStream {
+ public:
+  PartitionStream(PartitionStream&&) noexcept;
+  PartitionStream& operator=(PartitionStream&&) noexcept;
+  ~PartitionStream();
+
+  // Returns once the batch is written, when its memory is free for reuse. The server stops reading
+  // while its answers go unread, so keep no more than a batch or two ahead of Receive.
+  absl::Status Send(const Batch& batch);
+  // The answer to the oldest batch not yet answered.
+  absl::StatusOr<v1::PartitionResult> Receive();
+  // Ends the stream. Fails if a batch's answer was never received.
+  absl::Status Finish();
+
+ private:
+  friend class Client;
+  explicit PartitionStream(std::unique_ptr<ChannelStream> stream);
+
+  std::unique_ptr<ChannelStream> stream_;
+  int unanswered_ = 0;
+};
+
+// A connection to partitiond. Thread-safe; copies share the connection.
+//
+// An error has the server's code and message, and `FaultOf` (partitiond/base/error.h) gives its
+// reason, column and row. An error with no fault comes from the transport.
+class Client {
+ public:
+  // `address` is `host:port` or `unix:PATH`. The connection is made by the first call.
+  static absl::StatusOr<Client> Connect(const std::string& address,
+                                        const ClientOptions& options = {});
+
+  // Whether the server is taking work.
+  absl::StatusOr<bool> Health() const;
+  absl::StatusOr<v1::Description> Describe(const v1::Spec& spec) const;
+  absl::StatusOr<v1::PartitionResult> Partition(const v1::Spec& spec, const Batch& batch,
+                                                const v1::PartitionOptions& options = {}) const;
+  absl::StatusOr<PartitionStream> OpenStream(const v1::Spec& spec,
+                                             const v1::PartitionOptions& options = {}) const;
+
+ private:
+  explicit Client(std::shared_ptr<Channel> channel) : channel_(std::move(channel)) {}
+
+  std::shared_ptr<Channel> channel_;
+};
+
+}  // namespace partitiond::client

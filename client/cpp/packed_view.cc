@@ -1,0 +1,57 @@
+#include "partitiond/client/packed_view.h"
+
+#include <algorithm>
+#include <string>
+
+namespace partitiond::client {
+namespace {
+
+// A std::string's bytes are aligned for uint32, whether they lie within it or on the heap.
+std::span<const std::uint32_t> Words(const std::string& bytes) {
+  return {reinterpret_cast<const std::uint32_t*>(bytes.data()),
+          bytes.size() / sizeof(std::uint32_t)};
+}
+
+// Whether `offsets` cuts `count` ranges out of `extent` values.
+bool AreRanges(std::span<const std::uint32_t> offsets, std::size_t count, std::size_t extent) {
+  return offsets.size() == count + 1 && std::ranges::is_sorted(offsets) && offsets.back() <= extent;
+}
+
+}  // namespace
+
+bool PackedView::Strings::Read(const v1::ArrowData& array, std::size_t count) {
+  if ((array.format() != "u" && array.format() != "z") || array.length() != count ||
+      array.offset() != 0 || array.buffers_size() != 3) {
+    return false;
+  }
+  offsets = Words(array.buffers(1).data());
+  bytes = array.buffers(2).data();
+  return AreRanges(offsets, count, bytes.size());
+}
+
+absl::StatusOr<PackedView> PackedView::Of(const v1::PartitionResult& result) {
+  if (!result.has_packed_groups()) {
+    return absl::InvalidArgumentError("the result is not packed: set PartitionOptions.packed");
+  }
+  const v1::PackedGroups& packed = result.packed_groups();
+  PackedView view;
+  view.size_ = packed.group_count();
+  view.row_offsets_ = Words(packed.row_offsets());
+  view.rows_ = Words(packed.rows());
+  view.group_ids_ = Words(packed.group_ids());
+
+  const std::size_t row_count = result.row_count();
+  const bool groups_fit =
+      view.size_ == 0 ? view.rows_.empty()
+                      : AreRanges(view.row_offsets_, view.size_, view.rows_.size()) &&
+                            view.row_offsets_.back() - view.row_offsets_[0] == view.rows_.size() &&
+                            view.paths_.Read(packed.paths(), view.size_) &&
+                            view.keys_.Read(packed.keys(), view.size_);
+  if (!groups_fit || view.rows_.size() + result.bad_rows().rows_size() != row_count ||
+      (!view.group_ids_.empty() && view.group_ids_.size() != row_count)) {
+    return absl::InternalError("the sizes in the server's packed groups contradict each other");
+  }
+  return view;
+}
+
+}  // namespace partitiond::client

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "partitiond/v1/result.pb.h"
+
+namespace partitiond::client {
+
+// Reads the groups of a result made with `PartitionOptions.packed`, in place.
+class PackedView {
+ public:
+  // Checks every size and offset, in time linear in groups. `result` must outlive the view.
+  static absl::StatusOr<PackedView> Of(const v1::PartitionResult& result);
+  static absl::StatusOr<PackedView> Of(v1::PartitionResult&&) = delete;
+
+  std::size_t size() const { return size_; }
+  std::string_view path(std::size_t group) const { return paths_[group]; }
+  std::string_view key(std::size_t group) const { return keys_[group]; }
+  // Indexes into the batch.
+  std::span<const std::uint32_t> rows(std::size_t group) const {
+    return rows_.subspan(row_offsets_[group], row_offsets_[group + 1] - row_offsets_[group]);
+  }
+  // Each row's group. Empty unless `PartitionOptions.group_ids` was set.
+  std::span<const std::uint32_t> group_ids() const { return group_ids_; }
+
+ private:
+  struct Strings {
+    // False unless `array` holds `count` strings or binaries.
+    bool Read(const v1::ArrowData& array, std::size_t count);
+    std::string_view operator[](std::size_t index) const {
+      return bytes.substr(offsets[index], offsets[index + 1] - offsets[index]);
+    }
+
+    std::span<const std::uint32_t> offsets;
+    std::string_view bytes;
+  };
+
+  PackedView() = default;
+
+  std::size_t size_ = 0;
+  Strings paths_;
+  Strings keys_;
+  std::span<const std::uint32_t> row_offsets_;
+  std::span<const std::uint32_t> rows_;
+  std::span<const std::uint32_t> group_ids_;
+};
+
+}  // namespace partitiond::client

@@ -1,0 +1,152 @@
+#include "partitiond/client/wire.h"
+
+#include <absl/strings/cord.h>
+#include <absl/strings/numbers.h>
+#include <google/protobuf/io/coded_stream.h>
+
+#include <array>
+#include <bit>
+#include <optional>
+#include <utility>
+
+#include "partitiond/base/error.h"
+#include "partitiond/v1/error.pb.h"
+
+namespace partitiond::client {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "buffers are sent as they lie in memory");
+
+WireMessage EncodeColumn(const Column& column);
+
+WireMessage EncodeArray(const Column& column) {
+  v1::ArrowData head;
+  head.set_format(column.format);
+  head.set_length(column.length);
+  head.set_offset(column.offset);
+  head.set_extension(column.extension);
+  WireMessage array(head);
+  for (const auto bytes : column.buffers) {
+    WireMessage buffer;
+    buffer.AddBytes(v1::Buffer::kDataFieldNumber, bytes);
+    array.AddMessage(v1::ArrowData::kBuffersFieldNumber, std::move(buffer));
+  }
+  for (const Column& child : column.children) {
+    array.AddMessage(v1::ArrowData::kChildrenFieldNumber, EncodeColumn(child));
+  }
+  if (column.dictionary) {
+    array.AddMessage(v1::ArrowData::kDictionaryFieldNumber, EncodeArray(*column.dictionary));
+  }
+  return array;
+}
+
+WireMessage EncodeColumn(const Column& column) {
+  v1::Column head;
+  head.set_name(column.name);
+  WireMessage message(head);
+  message.AddMessage(v1::Column::kArrowFieldNumber, EncodeArray(column));
+  return message;
+}
+
+std::optional<Reason> ReasonNamed(const std::string& name) {
+  static constexpr std::array<std::pair<v1::ErrorReason, Reason>, 9> kReasons{{
+      {v1::ERROR_REASON_INVALID_REQUEST, Reason::kInvalidRequest},
+      {v1::ERROR_REASON_INVALID_SPEC, Reason::kInvalidSpec},
+      {v1::ERROR_REASON_UNWRITABLE_SPEC, Reason::kUnwritableSpec},
+      {v1::ERROR_REASON_MALFORMED_BATCH, Reason::kMalformedBatch},
+      {v1::ERROR_REASON_MISSING_COLUMN, Reason::kMissingColumn},
+      {v1::ERROR_REASON_TYPE_MISMATCH, Reason::kTypeMismatch},
+      {v1::ERROR_REASON_BAD_ROW, Reason::kBadRow},
+      {v1::ERROR_REASON_LIMIT_EXCEEDED, Reason::kLimitExceeded},
+      {v1::ERROR_REASON_OVERLOADED, Reason::kOverloaded},
+  }};
+  for (const auto& [on_wire, reason] : kReasons) {
+    if (v1::ErrorReason_Name(on_wire) == "ERROR_REASON_" + name) return reason;
+  }
+  return std::nullopt;
+}
+
+std::optional<Fault> DecodeFault(const std::string& details) {
+  v1::RichStatus rich;
+  if (!rich.ParseFromString(details)) return std::nullopt;
+  for (const auto& detail : rich.details()) {
+    v1::ErrorInfo info;
+    if (!detail.type_url().ends_with("/google.rpc.ErrorInfo") ||
+        !info.ParseFromString(detail.value()) || info.domain() != "partitiond") {
+      continue;
+    }
+    const std::optional<Reason> reason = ReasonNamed(info.reason());
+    if (!reason) continue;
+    auto& metadata = *info.mutable_metadata();
+    Fault fault{.reason = *reason,
+                .cause = metadata["cause"],
+                .field = metadata["field"],
+                .limit = metadata["limit"]};
+    if (std::uint32_t row = 0; absl::SimpleAtoi(metadata["row"], &row)) fault.row = row;
+    return fault;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+WireMessage::WireMessage(const google::protobuf::MessageLite& head) {
+  Append(head.SerializeAsString());
+}
+
+void WireMessage::AddBytes(int field_number, Borrowed bytes) {
+  AddHeader(field_number, bytes.size());
+  if (!bytes.empty()) Append(bytes);
+}
+
+void WireMessage::AddMessage(int field_number, WireMessage message) {
+  AddHeader(field_number, message.size_);
+  for (Piece& piece : message.pieces_) Append(std::move(piece));
+}
+
+void WireMessage::AddHeader(int field_number, std::size_t length) {
+  using google::protobuf::io::CodedOutputStream;
+  constexpr std::uint32_t kLengthDelimited = 2;
+  std::array<std::uint8_t, 16> header{};  // a tag takes up to 5 bytes and a length up to 10
+  auto* end = CodedOutputStream::WriteTagToArray(field_number << 3 | kLengthDelimited, &header[0]);
+  end = CodedOutputStream::WriteVarint64ToArray(length, end);
+  Append(std::string(header.data(), end));
+}
+
+void WireMessage::Append(Piece piece) {
+  size_ += std::visit([](const auto& bytes) { return bytes.size(); }, piece);
+  auto* last = pieces_.empty() ? nullptr : std::get_if<std::string>(&pieces_.back());
+  if (const auto* owned = std::get_if<std::string>(&piece); owned != nullptr && last != nullptr) {
+    *last += *owned;
+  } else {
+    pieces_.push_back(std::move(piece));
+  }
+}
+
+WireMessage EncodeBatch(const Batch& batch) {
+  WireMessage message;
+  if (const auto* columns = std::get_if<std::vector<Column>>(&batch)) {
+    WireMessage set;
+    for (const Column& column : *columns) {
+      set.AddMessage(v1::ColumnSet::kColumnsFieldNumber, EncodeColumn(column));
+    }
+    message.AddMessage(v1::Batch::kColumnsFieldNumber, std::move(set));
+  } else if (const auto* lines = std::get_if<JsonLines>(&batch)) {
+    message.AddBytes(v1::Batch::kJsonLinesFieldNumber, std::as_bytes(std::span(lines->text)));
+  } else {
+    message = WireMessage(std::get<std::reference_wrapper<const v1::Batch>>(batch).get());
+  }
+  return message;
+}
+
+absl::Status DecodeStatus(absl::StatusCode code, const std::string& message,
+                          const std::string& details) {
+  absl::Status status(code, message);
+  if (const std::optional<Fault> fault = DecodeFault(details)) {
+    Error(*fault).ForEachPayload(
+        [&](absl::string_view key, const absl::Cord& value) { status.SetPayload(key, value); });
+  }
+  return status;
+}
+
+}  // namespace partitiond::client
