@@ -1,0 +1,211 @@
+#include "partitiond/kernels/hash.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include "partitiond/kernels/scalar.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "partitiond/kernels/hash.cc"
+#include "hwy/foreach_target.h"
+// What follows is compiled once for each target.
+#include "partitiond/kernels/murmur3-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace partitiond::kernels::HWY_NAMESPACE {
+
+HWY_INLINE std::uint32_t HashLong(std::int64_t value, std::uint32_t seed) {
+  return Murmur3({reinterpret_cast<const char*>(&value), sizeof value}, seed);
+}
+
+HWY_INLINE U32s HashHalves(U32s low, U32s high, std::uint32_t seed) {
+  const U32s hashes = murmur3::AddWord(murmur3::AddWord(hn::Set(kU32, seed), low), high);
+  return murmur3::Finish(hashes, hn::Set(kU32, 8));
+}
+
+void HashLongs(std::span<const std::int64_t> values, std::uint32_t seed,
+               std::span<std::uint32_t> hashes) {
+  std::size_t row = 0;
+#if HWY_TARGET != HWY_SCALAR
+  for (; row + kLanes32 <= values.size(); row += kLanes32) {
+    const U32s first = hn::BitCast(kU32, hn::LoadU(kI64, &values[row]));
+    const U32s second = hn::BitCast(kU32, hn::LoadU(kI64, &values[row + kLanes64]));
+    const U32s low = hn::ConcatEven(kU32, second, first);
+    const U32s high = hn::ConcatOdd(kU32, second, first);
+    hn::StoreU(HashHalves(low, high, seed), kU32, &hashes[row]);
+  }
+#endif
+  for (; row < values.size(); ++row) hashes[row] = HashLong(values[row], seed);
+}
+
+void HashIntsAsLongs(std::span<const std::int32_t> values, std::uint32_t seed,
+                     std::span<std::uint32_t> hashes) {
+  std::size_t row = 0;
+  for (; row + kLanes32 <= values.size(); row += kLanes32) {
+    const I32s ints = hn::LoadU(kI32, &values[row]);
+    const U32s signs = hn::BitCast(kU32, hn::BroadcastSignBit(ints));
+    hn::StoreU(HashHalves(hn::BitCast(kU32, ints), signs, seed), kU32, &hashes[row]);
+  }
+  for (; row < values.size(); ++row) hashes[row] = HashLong(values[row], seed);
+}
+
+// Strings are read in chunks of this many bytes, one string for each lane.
+constexpr std::uint32_t kChunk = 16;
+
+#if HWY_TARGET != HWY_SCALAR
+
+// Fills the 128-bit blocks of a vector with the chunks at every fourth offset.
+template <class D>
+HWY_INLINE hn::Vec<D> LoadChunks(D d, const char* data, const std::uint32_t* offsets) {
+  if constexpr (hn::MaxLanes(D()) == 4) {
+    const auto* bytes = reinterpret_cast<const std::uint8_t*>(data + *offsets);
+    return hn::BitCast(d, hn::LoadU(hn::Repartition<std::uint8_t, D>(), bytes));
+  } else {
+    const hn::Half<D> half;
+    return hn::Combine(d, LoadChunks(half, data, offsets + hn::MaxLanes(half)),
+                       LoadChunks(half, data, offsets));
+  }
+}
+
+// The four words of the chunk at each lane's offset. Plain loads and a transposition are several
+// times faster than four gathers.
+HWY_INLINE std::array<U32s, 4> LoadWords(const char* data, U32s lane_offsets) {
+  std::array<std::uint32_t, kLanes32> offsets;
+  hn::StoreU(lane_offsets, kU32, offsets.data());
+  const U32s a = LoadChunks(kU32, data, offsets.data());
+  const U32s b = LoadChunks(kU32, data, offsets.data() + 1);
+  const U32s c = LoadChunks(kU32, data, offsets.data() + 2);
+  const U32s d = LoadChunks(kU32, data, offsets.data() + 3);
+  const U32s ac_front = hn::InterleaveLower(kU32, a, c);
+  const U32s bd_front = hn::InterleaveLower(kU32, b, d);
+  const U32s ac_back = hn::InterleaveUpper(kU32, a, c);
+  const U32s bd_back = hn::InterleaveUpper(kU32, b, d);
+  return {hn::InterleaveLower(kU32, ac_front, bd_front),
+          hn::InterleaveUpper(kU32, ac_front, bd_front),
+          hn::InterleaveLower(kU32, ac_back, bd_back), hn::InterleaveUpper(kU32, ac_back, bd_back)};
+}
+
+// Offsets and lengths are below 2^31, and only AVX-512 compares unsigned lanes in one step.
+HWY_INLINE auto IsAbove(U32s sizes, std::uint32_t limit) {
+  return hn::RebindMask(kU32, hn::Gt(hn::BitCast(kI32, sizes), hn::Set(kI32, limit)));
+}
+
+// A whole chunk must be readable at the end of each string.
+HWY_INLINE U32s HashLanes(const char* data, U32s begins, U32s lengths, std::uint32_t seed) {
+  U32s hashes = hn::Set(kU32, seed);
+  U32s tails = hn::Zero(kU32);
+  auto wants_word = hn::FirstN(kU32, kLanes32);
+  std::uint32_t done = 0;
+  do {
+    const auto words = LoadWords(data, hn::Add(begins, hn::Min(lengths, hn::Set(kU32, done))));
+    HWY_UNROLL(4)
+    for (const U32s& word : words) {
+      // The last word that a lane wants is the first that its string does not fill.
+      tails = hn::IfThenElse(wants_word, word, tails);
+      wants_word = IsAbove(lengths, done + 3);
+      hashes = hn::IfThenElse(wants_word, murmur3::AddWord(hashes, word), hashes);
+      done += 4;
+    }
+  } while (!hn::AllFalse(kU32, IsAbove(lengths, done)));
+  const U32s tail_bits = hn::ShiftLeft<3>(hn::And(lengths, hn::Set(kU32, 3)));
+  tails = hn::AndNot(hn::Shl(hn::Set(kU32, ~0U), tail_bits), tails);
+  return murmur3::Finish(murmur3::AddTail(hashes, tails), lengths);
+}
+
+// The strings that would leave the other lanes idle for most of the time.
+HWY_INLINE auto IsOutlier(U32s lengths) {
+  constexpr std::uint32_t kShort = 4 * kChunk;
+  const auto is_long = IsAbove(lengths, kShort);
+  if (hn::AllFalse(kU32, is_long)) return is_long;
+  const U32s shares = hn::ShiftRight<std::countr_zero(kLanes32)>(lengths);
+  const std::uint64_t mean = hn::GetLane(hn::SumOfLanes(kU32, shares));
+  return IsAbove(lengths, std::min<std::uint64_t>(kShort + (3 * mean), INT32_MAX));
+}
+
+#endif
+
+void HashBytes(const ByteRanges& ranges, std::uint32_t seed, std::span<std::uint32_t> hashes) {
+  const ByteRanges values = ranges;  // Vector stores may alias the original, but not a local.
+  std::size_t row = 0;
+#if HWY_TARGET != HWY_SCALAR
+  for (; row + kLanes32 <= values.size() && values.data.size() >= kChunk; row += kLanes32) {
+    const U32s begins = hn::LoadU(kU32, &values.begins[row]);
+    const U32s ends = hn::LoadU(kU32, &values.ends[row]);
+    const U32s lengths = hn::Sub(ends, begins);
+    const auto apart = hn::Or(IsAbove(ends, values.data.size() - kChunk), IsOutlier(lengths));
+    hn::StoreU(HashLanes(values.data.data(), hn::IfThenZeroElse(apart, begins),
+                         hn::IfThenZeroElse(apart, lengths), seed),
+               kU32, &hashes[row]);
+    if (hn::AllFalse(kU32, apart)) continue;
+    std::uint64_t lanes = 0;
+    hn::StoreMaskBits(kU32, apart, reinterpret_cast<std::uint8_t*>(&lanes));
+    for (; lanes != 0; lanes &= lanes - 1) {
+      const std::size_t at = row + std::countr_zero(lanes);
+      hashes[at] = Murmur3(values[at], seed);
+    }
+  }
+#endif
+  for (; row < values.size(); ++row) hashes[row] = Murmur3(values[row], seed);
+}
+
+// Writes a block of values in big-endian order, and hashes the significant end of each as a string.
+void HashDecimals(std::span<const Int128> values, std::uint32_t seed,
+                  std::span<std::uint32_t> hashes) {
+  constexpr std::size_t kBlock = 256;
+  std::array<char, (kBlock * sizeof(Int128)) + kChunk> bytes{};
+  std::array<std::uint32_t, kBlock> begins;
+  std::array<std::uint32_t, kBlock> ends;
+  for (std::size_t at = 0; at < kBlock; ++at) ends[at] = (at + 1) * sizeof(Int128);
+
+  for (std::size_t first = 0; first < values.size(); first += kBlock) {
+    const std::size_t count = std::min(kBlock, values.size() - first);
+    for (std::size_t at = 0; at < count; ++at) {
+      const auto low = static_cast<std::uint64_t>(values[first + at]);
+      const auto high = static_cast<std::int64_t>(values[first + at] >> 64);
+      const std::uint64_t front = __builtin_bswap64(high);
+      const std::uint64_t back = __builtin_bswap64(low);
+      std::memcpy(&bytes[at * sizeof(Int128)], &front, 8);
+      std::memcpy(&bytes[(at * sizeof(Int128)) + 8], &back, 8);
+      const std::uint64_t sign = high >> 63;
+      const int sign_bits =
+          (high ^ sign) != 0 ? std::countl_zero(high ^ sign) : 64 + std::countl_zero(low ^ sign);
+      begins[at] = (at * sizeof(Int128)) + ((sign_bits - 1U) / 8);
+    }
+    HashBytes({bytes, {begins.data(), count}, {ends.data(), count}}, seed,
+              hashes.subspan(first, count));
+  }
+}
+
+}  // namespace partitiond::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace partitiond::kernels {
+
+HWY_EXPORT(HashLongs);
+void HashLongs(std::span<const std::int64_t> values, std::uint32_t seed,
+               std::span<std::uint32_t> hashes) {
+  HWY_DYNAMIC_DISPATCH(HashLongs)(values, seed, hashes);
+}
+
+HWY_EXPORT(HashIntsAsLongs);
+void HashIntsAsLongs(std::span<const std::int32_t> values, std::uint32_t seed,
+                     std::span<std::uint32_t> hashes) {
+  HWY_DYNAMIC_DISPATCH(HashIntsAsLongs)(values, seed, hashes);
+}
+
+HWY_EXPORT(HashDecimals);
+void HashDecimals(std::span<const Int128> values, std::uint32_t seed,
+                  std::span<std::uint32_t> hashes) {
+  HWY_DYNAMIC_DISPATCH(HashDecimals)(values, seed, hashes);
+}
+
+HWY_EXPORT(HashBytes);
+void HashBytes(const ByteRanges& values, std::uint32_t seed, std::span<std::uint32_t> hashes) {
+  HWY_DYNAMIC_DISPATCH(HashBytes)(values, seed, hashes);
+}
+
+}  // namespace partitiond::kernels
+#endif
