@@ -1,5 +1,7 @@
 #include "partitiond/kernels/divide.h"
 
+#include <algorithm>
+#include <array>
 #include <bit>
 
 #include "partitiond/kernels/scalar.h"
@@ -32,15 +34,11 @@ void ModuloOfLow31Bits(std::span<std::uint32_t> hashes, std::int32_t divisor) {
   for (; row < hashes.size(); ++row) hashes[row] = (hashes[row] & INT32_MAX) % divisor;
 }
 
-// A 64-bit product takes four vector multiplications, which two lanes do not repay.
-template <class T>
-constexpr bool kVectorsPay = sizeof(T) == 4 || kLanes64 > 2;
-
 void FloorDivide(std::span<const std::int64_t> values, std::int64_t divisor,
                  std::span<std::int64_t> quotients) {
   const Divisor by(divisor);
   std::size_t row = 0;
-#if HWY_CAP_GE256
+#if HWY_CAP_GE256  // Two lanes do not repay the four multiplications of a 64-bit product.
   for (; row + kLanes64 <= values.size(); row += kLanes64) {
     hn::StoreU(by.Floor(hn::LoadU(kI64, &values[row])), kI64, &quotients[row]);
   }
@@ -48,22 +46,67 @@ void FloorDivide(std::span<const std::int64_t> values, std::int64_t divisor,
   for (; row < values.size(); ++row) quotients[row] = by.Floor(values[row]);
 }
 
+#if HWY_TARGET != HWY_SCALAR
+
+// Divides whole vectors as doubles, in a third of the steps that integers take. Returns the number
+// of rows done, which is 0 if a quotient does not fit or might not be exact.
+//
+// A shift divides by the power of two in the divisor, which leaves n and an odd d. Then
+// (n - (d - 1) / 2) / d is at least 1 / 2d from a tie and rounds to floor(n / d). With n and d
+// below 2^50, the errors of 1 / d and of the product are less than that. For days of microseconds,
+// and hours or days of nanoseconds, the shift brings every int64 into that range.
+HWY_INLINE std::size_t FloorDivideAsDoubles(std::span<const std::int64_t> values,
+                                            std::uint64_t divisor,
+                                            std::span<std::int32_t> quotients) {
+  constexpr int kExactBits = 50;
+  const int shift = std::countr_zero(divisor);
+  const std::uint64_t odd = divisor >> shift;
+  if (odd >> kExactBits != 0) return 0;
+
+  // From 2^52 to 2^53, doubles are the integers, and their low bits count from 2^52. Biases keep
+  // numerators and quotients positive, so one out of range shows in its high bits.
+  constexpr double kUnits = 0x1p52;
+  constexpr double kZeroQuotient = kUnits + 0x1p51 + 0x1p31;
+  const std::uint64_t bias = std::uint64_t{1} << std::min(kExactBits + shift, 63);
+  const std::uint64_t excess = (bias >> shift) + (odd / 2);
+  const hn::ScalableTag<double> f64;
+  const auto zero_numerator = hn::Set(f64, kUnits + static_cast<double>(excess));
+  const auto reciprocal = hn::Set(f64, 1 / static_cast<double>(odd));
+  const U32s high_if_fits = hn::Set(kU32, std::bit_cast<std::uint64_t>(kZeroQuotient) >> 32);
+
+  U64s numerator_bits = hn::Zero(kU64);
+  U32s overflow_bits = hn::Zero(kU32);
+  std::size_t row = 0;
+  for (; row + kLanes32 <= values.size(); row += kLanes32) {
+    std::array<U32s, 2> halves;
+    HWY_UNROLL(2)
+    for (std::size_t half = 0; half < 2; ++half) {
+      const U64s longs = hn::BitCast(kU64, hn::LoadU(kI64, &values[row + (half * kLanes64)]));
+      const U64s biased = hn::ShiftRightSame(hn::Add(longs, hn::Set(kU64, bias)), shift);
+      numerator_bits = hn::Or(numerator_bits, biased);
+      const auto numerators =
+          hn::Sub(hn::Or(hn::BitCast(f64, biased), hn::Set(f64, kUnits)), zero_numerator);
+      halves[half] =
+          hn::BitCast(kU32, hn::MulAdd(numerators, reciprocal, hn::Set(f64, kZeroQuotient)));
+    }
+    const U32s high = hn::ConcatOdd(kU32, halves[1], halves[0]);
+    overflow_bits = hn::Or(overflow_bits, hn::Xor(high, high_if_fits));
+    const I32s low = hn::BitCast(kI32, hn::ConcatEven(kU32, halves[1], halves[0]));
+    hn::StoreU(hn::Xor(low, hn::Set(kI32, INT32_MIN)), kI32, &quotients[row]);
+  }
+  const U32s inexact_bits = hn::BitCast(kU32, hn::ShiftRight<kExactBits + 1>(numerator_bits));
+  return hn::AllTrue(kU32, hn::Eq(hn::Or(inexact_bits, overflow_bits), hn::Zero(kU32))) ? row : 0;
+}
+
+#endif
+
 bool FloorDivideToInts(std::span<const std::int64_t> values, std::int64_t divisor,
                        std::span<std::int32_t> quotients) {
   const Divisor by(divisor);
   bool fits = true;
   std::size_t row = 0;
-#if HWY_CAP_GE256
-  I32s lost_bits = hn::Zero(kI32);
-  for (; row + kLanes32 <= values.size(); row += kLanes32) {
-    const I32s first = hn::BitCast(kI32, by.Floor(hn::LoadU(kI64, &values[row])));
-    const I32s second = hn::BitCast(kI32, by.Floor(hn::LoadU(kI64, &values[row + kLanes64])));
-    const I32s low = hn::ConcatEven(kI32, second, first);
-    const I32s high = hn::ConcatOdd(kI32, second, first);
-    lost_bits = hn::Or(lost_bits, hn::Xor(high, hn::BroadcastSignBit(low)));
-    hn::StoreU(low, kI32, &quotients[row]);
-  }
-  fits = hn::AllTrue(kI32, hn::Eq(lost_bits, hn::Zero(kI32)));
+#if HWY_TARGET != HWY_SCALAR
+  row = FloorDivideAsDoubles(values, divisor, quotients);
 #endif
   for (; row < values.size(); ++row) {
     const std::int64_t quotient = by.Floor(values[row]);
@@ -80,7 +123,7 @@ HWY_INLINE bool FloorAllToMultiple(std::span<const T> values, std::int32_t width
   const Divisor<T> by(width);
   bool fits = true;
   std::size_t row = 0;
-  if constexpr (kVectorsPay<T>) {
+  if constexpr (sizeof(T) == 4 || HWY_CAP_GE256) {
     const hn::ScalableTag<T> d;
     auto wrapped = hn::FirstN(d, 0);
     for (; row + hn::Lanes(d) <= values.size(); row += hn::Lanes(d)) {

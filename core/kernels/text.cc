@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "partitiond/kernels/scalar.h"
+#include "partitiond/kernels/scan.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "partitiond/kernels/text.cc"
@@ -45,7 +46,7 @@ HWY_AFTER_NAMESPACE();
 namespace partitiond::kernels {
 namespace {
 
-// Counts the bytes that start a code point eight at a time, so that every script is as fast.
+// Counts the bytes that start a code point eight at a time.
 std::uint32_t EndOfCodePoints(std::span<const char> data, std::uint32_t at, std::uint32_t end,
                               std::uint32_t count) {
   constexpr std::uint64_t kEachByte = 0x0101'0101'0101'0101;
@@ -66,6 +67,17 @@ std::uint32_t EndOfCodePoints(std::span<const char> data, std::uint32_t at, std:
   return at + CodePointPrefix({data.data() + at, end - at}, count).size();
 }
 
+// Whether all that lies from the first begin to the last end is ASCII, and quick to scan.
+bool IsCompactAscii(const ByteRanges& values) {
+  constexpr std::size_t kMostBytesPerRow = 128;
+  const auto extent = [](std::span<const std::uint32_t> offsets) {
+    return ExtentOf({reinterpret_cast<const std::int32_t*>(offsets.data()), offsets.size()});
+  };
+  const std::int32_t begin = extent(values.begins).min;
+  const std::size_t size = extent(values.ends).max - begin;
+  return size <= kMostBytesPerRow * values.size() && IsAscii({values.data.data() + begin, size});
+}
+
 }  // namespace
 
 HWY_EXPORT(IsAscii);
@@ -78,8 +90,18 @@ void PrefixOfBytes(const ByteRanges& values, std::int32_t width, std::span<std::
 
 void PrefixOfCodePoints(const ByteRanges& values, std::int32_t width,
                         std::span<std::uint32_t> ends) {
-  for (std::size_t row = 0; row < values.size(); ++row) {
-    ends[row] = EndOfCodePoints(values.data, values.begins[row], values.ends[row], width);
+  constexpr std::size_t kBlock = 256;
+  for (std::size_t first = 0; first < values.size(); first += kBlock) {
+    const std::size_t count = std::min(kBlock, values.size() - first);
+    const ByteRanges block{values.data, values.begins.subspan(first, count),
+                           values.ends.subspan(first, count)};
+    if (IsCompactAscii(block)) {
+      PrefixOfBytes(block, width, ends.subspan(first, count));
+      continue;
+    }
+    for (std::size_t row = 0; row < count; ++row) {
+      ends[first + row] = EndOfCodePoints(block.data, block.begins[row], block.ends[row], width);
+    }
   }
 }
 

@@ -1,5 +1,6 @@
 #include "partitiond/kernels/divide.h"
 
+#include <numeric>
 #include <optional>
 
 #include "partitiond/kernels/scalar.h"
@@ -10,17 +11,18 @@ namespace {
 
 PARTITIOND_ON_EACH_TARGET(DivideTest);
 
-constexpr std::int32_t kWidths[] = {
-    1, 2, 3, 7, 10, 16, 641, 1000, 65'537, 1 << 30, (1 << 30) + 1, INT32_MAX};
+constexpr std::int32_t kWidths[] = {1,   2,    3,      7,           10,          16,
+                                    641, 1000, 65'537, 0x4000'0000, 0x4000'0001, INT32_MAX};
+constexpr std::int64_t kHour = 3'600'000'000;  // In microseconds.
 constexpr std::int64_t kDivisors[] = {1,
                                       2,
                                       7,
                                       1000,
                                       86'400,
-                                      3'600'000'000,
-                                      86'400'000'000,
-                                      3'600'000'000'000,
-                                      86'400'000'000'000,
+                                      kHour,
+                                      24 * kHour,
+                                      1000 * kHour,
+                                      24'000 * kHour,
                                       1LL << 62,
                                       (1LL << 62) + 1,
                                       INT64_MAX};
@@ -55,7 +57,8 @@ void ExpectReportsOverflow(const std::vector<In>& all, const Kernel& kernel, con
   // One bad value at a time, moving through the lanes and the tail.
   constexpr std::size_t kRows = 37;
   for (std::size_t turn = 0; !bad.empty() && turn < std::max(bad.size(), kRows); ++turn) {
-    std::vector<In> values(good.begin(), good.begin() + kRows);
+    std::vector<In> values(kRows);
+    std::iota(values.begin(), values.end(), -20);
     const std::size_t bad_row = turn % kRows;
     values[bad_row] = bad[turn % bad.size()];
     std::vector<Out> results(kRows);
@@ -106,6 +109,25 @@ TEST_P(DivideTest, FloorDivideToInts) {
           const std::int64_t quotient = FloorDiv(value, divisor);
           return Fits<std::int32_t>(quotient) ? std::optional(quotient) : std::nullopt;
         });
+  }
+}
+
+// One huge value sends a whole call down another path, so each magnitude gets a call of its own.
+TEST_P(DivideTest, FloorDivideToIntsAtEachMagnitude) {
+  std::vector<std::int64_t> divisors(std::begin(kDivisors), std::end(kDivisors));
+  for (int bits = 1; bits < 56; ++bits) divisors.push_back((Below(1ULL << bits) | 1) << Below(8));
+  for (const std::int64_t divisor : divisors) {
+    for (int bits = 1; bits < 64 && (1ULL << bits) / divisor < INT32_MAX; ++bits) {
+      std::vector<std::int64_t> values(32);
+      for (std::int64_t& value : values) value = Below(1ULL << bits) ^ -Below(2);
+      values = WithMultiples(values, divisor);
+      std::vector<std::int32_t> quotients(values.size());
+      ASSERT_TRUE(FloorDivideToInts(values, divisor, quotients));
+      for (std::size_t row = 0; row < values.size(); ++row) {
+        ASSERT_EQ(quotients[row], FloorDiv(values[row], divisor))
+            << values[row] << " / " << divisor;
+      }
+    }
   }
 }
 

@@ -48,9 +48,9 @@ TEST_P(TextTest, PrefixOfBytes) {
 
 TEST_P(TextTest, PrefixOfCodePoints) {
   constexpr std::string_view kForeign[] = {"é", "氷", "🧊"};
-  for (const std::size_t foreign_one_in : {1, 3, 100}) {
+  for (const std::size_t foreign_one_in : {1, 3, 100, 3000}) {
     Strings strings;
-    for (int row = 0; row < 300; ++row) {
+    for (int row = 0; row < 1500; ++row) {
       std::string text;
       for (std::size_t left = Below(Below(40) + 1); left > 0; --left) {
         text += Below(foreign_one_in) == 0 ? kForeign[Below(3)] : "a";
