@@ -1,0 +1,116 @@
+# shellcheck shell=bash
+# What the scripts share. Each `need_*` function installs only what is missing.
+
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+build=$(realpath -m "${PARTITIOND_BUILD_DIR:-$root/build}")
+cd "$root"
+
+export PARTITIOND_BUILD_DIR=$build PARTITIOND_BIN=$build/bin
+export PATH=$build/venv/bin:$build/conda/bin:$PATH
+# With relative paths, checkouts in different folders share one compiler cache.
+export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+
+step() { printf '\n==> %s\n' "$*" >&2; }
+
+die() {
+  printf 'error: %s\n' "$*" >&2
+  exit 1
+}
+
+# Prints the comment at the top of the calling script, and exits: with 0 if $1 asked for help.
+usage() {
+  sed -n '2,/^$/s/^# \?//p' "$root/scripts/${0##*/}"
+  [[ $1 == -h || $1 == --help ]] && exit 0
+  exit 2
+}
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) || die "$* failed:"$'\n'"$output"
+}
+
+need_packages() {
+  command -v dpkg-query >/dev/null ||
+    die "these scripts need Debian's apt. Elsewhere, install the like of $* and use CMake."
+  local package missing=()
+  for package; do
+    [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  step "Installing ${missing[*]}"
+  quietly as_root apt-get update
+  quietly as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install --yes --no-install-recommends "${missing[@]}"
+}
+
+need_compiler() {
+  need_packages g++ cmake ninja-build ccache pkg-config tzdata \
+    libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc grpc-proto \
+    libabsl-dev libcli11-dev libfmt-dev libhwy-dev libsimdjson-dev libspdlog-dev \
+    libunistring-dev prometheus-cpp-dev
+}
+
+need_java() { need_packages openjdk-17-jdk-headless maven; }
+
+# Makes a virtual environment with the Python client and all that the tests import.
+need_python() {
+  local inputs=(tests/requirements.txt client/python/pyproject.toml) stamp=$build/venv/installed
+  sha256sum --check --status "$stamp" 2>/dev/null && return
+  need_packages ca-certificates python3 python3-venv
+  step "Installing Python packages"
+  [[ -x $build/venv/bin/pip ]] || python3 -m venv "$build/venv"
+  quietly "$build/venv/bin/pip" install --requirement tests/requirements.txt \
+    --editable client/python
+  sha256sum "${inputs[@]}" >"$stamp"
+}
+
+# Installs programs that Debian lacks. Each is named as its conda-forge package is.
+need_conda() {
+  local program action=install missing=()
+  for program; do
+    [[ -x $build/conda/bin/$program ]] || missing+=("$program")
+  done
+  ((${#missing[@]})) || return 0
+  command -v micromamba >/dev/null ||
+    die "micromamba is needed to install ${missing[*]} from conda-forge. Put it on PATH."
+  step "Installing ${missing[*]}"
+  [[ -d $build/conda/conda-meta ]] || action=create
+  quietly micromamba "$action" --yes --prefix "$build/conda" \
+    --override-channels --channel conda-forge "${missing[@]}"
+}
+
+# One job a core, but no more than fit in memory: a file that includes gRPC takes over 1 GiB.
+parallel_jobs() {
+  local kib limit jobs cores
+  kib=$(awk '/^MemAvailable:/ { print $2 }' /proc/meminfo)
+  limit=$(cat /sys/fs/cgroup/memory.max 2>/dev/null || true)
+  if [[ $limit =~ ^[0-9]+$ ]] && ((limit / 1024 < kib)); then kib=$((limit / 1024)); fi
+  jobs=$((kib / (1536 * 1024)))
+  cores=$(nproc)
+  echo $((jobs < 1 ? 1 : jobs < cores ? jobs : cores))
+}
+
+# Every script compiles with these flags, so that none undoes another's work.
+configure() {
+  need_compiler
+  quietly cmake -S "$root" -B "$build" -G Ninja -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
+    -DPARTITIOND_WERROR="${PARTITIOND_WERROR:-ON}" "$@"
+}
+
+configure_with_tests() {
+  need_packages libgtest-dev libgmock-dev
+  configure -DPARTITIOND_TESTS=ON
+}
+
+compile() {
+  step "Building $*"
+  cmake --build "$build" --parallel "$(parallel_jobs)" --target "$@" >&2
+}
