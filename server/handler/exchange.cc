@@ -1,0 +1,67 @@
+#include "partitiond/handler/exchange.h"
+
+#include <fmt/core.h>
+
+#include <cstdint>
+#include <span>
+
+#include "partitiond/wire/request.h"
+
+namespace partitiond::server {
+namespace {
+
+// Two bytes on the wire can parse to a whole message, so a request's size does not bound them.
+google::protobuf::ArenaOptions MeteredArena(std::span<char> first_block) {
+  google::protobuf::ArenaOptions options;
+  options.initial_block = first_block.data();
+  options.initial_block_size = first_block.size();
+  options.max_block_size = std::size_t{256} << 10;
+  options.block_alloc = [](std::size_t bytes) {
+    return AllocateMetered(WorkScope::CurrentBudget().get(), bytes);
+  };
+  options.block_dealloc = [](void* block, std::size_t bytes) {
+    FreeMetered(WorkScope::CurrentBudget().get(), block, bytes);
+  };
+  return options;
+}
+
+}  // namespace
+
+Exchange::Exchange(const Settings& settings, PlanCache& plans, const Request& request,
+                   Outcome& outcome)
+    : settings_(settings),
+      plans_(plans),
+      request_(request),
+      outcome_(outcome),
+      request_strings_(request.size),
+      arena_(MeteredArena(first_block_)) {}
+
+absl::Status Exchange::ParseInto(google::protobuf::MessageLite& message) {
+  if (message.ParseFromZeroCopyStream(&request_.bytes)) return absl::OkStatus();
+  return Error(Reason::kInvalidRequest,
+               fmt::format("the message is not a valid {}: it is damaged, nests too deeply, or has "
+                           "a string that is not UTF-8",
+                           message.GetTypeName()));
+}
+
+absl::StatusOr<std::shared_ptr<const Plan>> Exchange::PlanFor(const v1::Spec& spec) {
+  PARTITIOND_ASSIGN_OR_RETURN(const Spec table, wire::ReadSpec(spec));
+  PARTITIOND_ASSIGN_OR_RETURN(PlanCache::Lookup lookup, plans_.Get(table));
+  outcome_.cache_hit = lookup.hit;
+  return std::move(lookup.plan);
+}
+
+absl::Status Exchange::CheckReplySize(std::size_t bytes) const {
+  if (bytes <= settings_.max_reply_bytes) return absl::OkStatus();
+  return LimitError("the reply's size in bytes", settings_.max_reply_bytes, "max-reply-bytes");
+}
+
+absl::Status Exchange::Reply(const google::protobuf::MessageLite& message) {
+  const std::size_t size = message.ByteSizeLong();
+  PARTITIOND_RETURN_IF_ERROR(CheckReplySize(size));
+  Vector<char>& reply = outcome_.reply.emplace(size);
+  message.SerializeWithCachedSizesToArray(reinterpret_cast<std::uint8_t*>(reply.data()));
+  return absl::OkStatus();
+}
+
+}  // namespace partitiond::server

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+#include <google/protobuf/arena.h>
+#include <google/protobuf/message_lite.h>
+
+#include <array>
+#include <cstddef>
+#include <memory>
+
+#include "partitiond/base/error.h"
+#include "partitiond/handler/handler.h"
+#include "partitiond/v1/spec.pb.h"
+
+namespace partitiond::server {
+
+// One request and its reply: the steps that all methods share. It lives inside a WorkScope, which
+// it charges for its messages, so any step can throw WorkStopped.
+class Exchange {
+ public:
+  Exchange(const Settings& settings, PlanCache& plans, const Request& request, Outcome& outcome);
+
+  const Limits& limits() const { return settings_.limits; }
+
+  // An empty message that lives as long as the exchange.
+  template <class Message>
+  Message& New() {
+    return *google::protobuf::Arena::CreateMessage<Message>(&arena_);
+  }
+
+  template <class Message>
+  absl::StatusOr<const Message*> Parse() {
+    auto& message = New<Message>();
+    PARTITIOND_RETURN_IF_ERROR(ParseInto(message));
+    return &message;
+  }
+
+  absl::StatusOr<std::shared_ptr<const Plan>> PlanFor(const v1::Spec& spec);
+
+  absl::Status CheckReplySize(std::size_t bytes) const;
+  absl::Status Reply(const google::protobuf::MessageLite& message);
+  void Count(const Outcome::BatchCounts& counts) { outcome_.batch = counts; }
+
+ private:
+  absl::Status ParseInto(google::protobuf::MessageLite& message);
+
+  const Settings& settings_;
+  PlanCache& plans_;
+  const Request& request_;
+  Outcome& outcome_;
+
+  Reservation request_strings_;  // an arena keeps the contents of strings on the heap
+  alignas(std::max_align_t) std::array<char, 4096> first_block_;
+  google::protobuf::Arena arena_;
+};
+
+}  // namespace partitiond::server

@@ -1,0 +1,46 @@
+#include "partitiond/handler/handler.h"
+
+#include "partitiond/base/error.h"
+#include "partitiond/handler/exchange.h"
+
+namespace partitiond::server {
+namespace {
+
+// A few bytes can describe millions of rows, so a job is small only if its memory is too.
+constexpr std::size_t kSmallJobMemory = 4 * Settings::kMiB;
+constexpr const char* kSmallJobLimit = "small-job";
+
+}  // namespace
+
+Handler::Handler(const Settings& settings)
+    : settings_(settings),
+      plans_(settings.plan_cache_bytes, settings.limits),
+      working_memory_(
+          std::make_shared<MemoryBudget>(settings.max_working_memory, "max-working-memory")) {}
+
+Outcome Handler::Answer(const Method& method, CallState& state, const Request& request) {
+  if (request.size > settings_.max_message_bytes) {
+    return {.status = LimitError("the request's size in bytes", settings_.max_message_bytes,
+                                 "max-message-bytes")};
+  }
+  if (request.only_if_small && request.size > settings_.max_inline_bytes) return {.deferred = true};
+
+  const bool on_trial = request.only_if_small && kSmallJobMemory < settings_.max_batch_memory;
+  const WorkScope scope(std::make_shared<MemoryBudget>(
+                            on_trial ? kSmallJobMemory : settings_.max_batch_memory,
+                            on_trial ? kSmallJobLimit : "max-batch-memory", working_memory_),
+                        request.interruption);
+  Outcome outcome;
+  outcome.status = CatchStop([&] {
+    WorkScope::Checkpoint();
+    Exchange exchange(settings_, plans_, request, outcome);
+    return method.answer(exchange, state);
+  });
+  if (on_trial && !outcome.status.ok()) {
+    const std::optional<Fault> fault = FaultOf(outcome.status);
+    if (fault && fault->limit == kSmallJobLimit) return {.deferred = true};
+  }
+  return outcome;
+}
+
+}  // namespace partitiond::server

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <absl/status/status.h>
+#include <google/protobuf/io/zero_copy_stream.h>
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "partitiond/base/array.h"
+#include "partitiond/base/work.h"
+#include "partitiond/config/settings.h"
+#include "partitiond/plan/plan_cache.h"
+
+// The API as bytes in and bytes out, with no transport.
+namespace partitiond::server {
+
+inline constexpr std::string_view kServiceName = "partitiond.v1.PartitionService";
+
+class Exchange;
+
+// What a call remembers between its messages.
+struct CallState {
+  std::shared_ptr<const Plan> plan;
+  PartitionOptions options;
+  bool packed = false;
+};
+
+// One RPC.
+struct Method {
+  std::string_view name;
+  bool streaming = false;
+  // Changes the call's state only if it succeeds.
+  absl::Status (*answer)(Exchange&, CallState&) = nullptr;
+};
+
+std::span<const Method> Methods();
+
+// One serialized message.
+struct Request {
+  google::protobuf::io::ZeroCopyInputStream& bytes;
+  std::size_t size = 0;
+  // Give up, with Outcome::deferred, on all but a small job.
+  bool only_if_small = false;
+  // Returns an error once the answer is no longer wanted. May be null.
+  std::function<absl::Status()> interruption;
+};
+
+// What came of one message.
+struct Outcome {
+  struct BatchCounts {
+    std::size_t rows = 0;
+    std::size_t bad_rows = 0;
+    std::size_t groups = 0;
+  };
+
+  // The job is not small. Nothing has changed, and the request is to be given again.
+  bool deferred = false;
+  // An error ends the call.
+  absl::Status status;
+  // Unset if the message needs none. It counts as working memory until it is freed.
+  std::optional<Vector<char>> reply;
+  std::optional<BatchCounts> batch;
+  std::optional<bool> cache_hit;
+};
+
+// Answers messages within the settings' limits. Thread-safe, but a call has one message at a time.
+class Handler {
+ public:
+  explicit Handler(const Settings& settings);
+
+  Outcome Answer(const Method& method, CallState& state, const Request& request);
+
+  std::size_t plan_cache_bytes() const { return plans_.size_bytes(); }
+  std::size_t working_memory_bytes() const { return working_memory_->used(); }
+
+ private:
+  const Settings settings_;
+  PlanCache plans_;
+  const std::shared_ptr<MemoryBudget> working_memory_;
+};
+
+}  // namespace partitiond::server

@@ -1,0 +1,89 @@
+#include <array>
+#include <utility>
+
+#include "partitiond/base/error.h"
+#include "partitiond/handler/exchange.h"
+#include "partitiond/handler/handler.h"
+#include "partitiond/v1/partition_service.pb.h"
+#include "partitiond/wire/batch_reader.h"
+#include "partitiond/wire/reply.h"
+#include "partitiond/wire/request.h"
+
+namespace partitiond::server {
+namespace {
+
+absl::StatusOr<CallState> Prepare(Exchange& exchange, const v1::Spec& spec,
+                                  const v1::PartitionOptions& options) {
+  CallState state{.packed = options.packed()};
+  PARTITIOND_ASSIGN_OR_RETURN(state.plan, exchange.PlanFor(spec));
+  PARTITIOND_ASSIGN_OR_RETURN(state.options,
+                              wire::ReadPartitionOptions(options, exchange.limits()));
+  return state;
+}
+
+template <class Response>
+absl::Status PlaceRows(Exchange& exchange, const CallState& state, const v1::Batch& message) {
+  wire::BatchReader reader(exchange.limits());
+  PARTITIOND_ASSIGN_OR_RETURN(const Batch batch, reader.Read(message));
+  PARTITIOND_ASSIGN_OR_RETURN(const PartitionResult result,
+                              state.plan->Partition(batch, state.options));
+
+  const Description& description = state.plan->description();
+  const std::size_t least_size = wire::LeastResultSize(description, result, state.packed);
+  PARTITIOND_RETURN_IF_ERROR(exchange.CheckReplySize(least_size));
+  const Reservation reply_strings(least_size);
+  auto& response = exchange.New<Response>();
+  wire::WriteResult(description, result, state.packed, *response.mutable_result());
+  PARTITIOND_RETURN_IF_ERROR(exchange.Reply(response));
+
+  exchange.Count({.rows = result.row_count,
+                  .bad_rows = static_cast<std::size_t>(response.result().bad_rows().rows_size()),
+                  .groups = result.groups.size()});
+  return absl::OkStatus();
+}
+
+absl::Status Partition(Exchange& exchange, CallState& /*state*/) {
+  PARTITIOND_ASSIGN_OR_RETURN(const auto* request, exchange.Parse<v1::PartitionRequest>());
+  PARTITIOND_ASSIGN_OR_RETURN(const CallState prepared,
+                              Prepare(exchange, request->spec(), request->options()));
+  return PlaceRows<v1::PartitionResponse>(exchange, prepared, request->batch());
+}
+
+absl::Status PartitionStream(Exchange& exchange, CallState& state) {
+  using Response = v1::PartitionStreamResponse;
+  PARTITIOND_ASSIGN_OR_RETURN(const auto* request, exchange.Parse<v1::PartitionStreamRequest>());
+  if (state.plan != nullptr) {
+    if (request->has_spec() || request->has_options()) {
+      return Error(Reason::kInvalidRequest,
+                   "only a stream's first message may have a spec or options");
+    }
+    return PlaceRows<Response>(exchange, state, request->batch());
+  }
+  PARTITIOND_ASSIGN_OR_RETURN(CallState prepared,
+                              Prepare(exchange, request->spec(), request->options()));
+  if (request->has_batch()) {
+    PARTITIOND_RETURN_IF_ERROR(PlaceRows<Response>(exchange, prepared, request->batch()));
+  }
+  state = std::move(prepared);
+  return absl::OkStatus();
+}
+
+absl::Status Describe(Exchange& exchange, CallState& /*state*/) {
+  PARTITIOND_ASSIGN_OR_RETURN(const auto* request, exchange.Parse<v1::DescribeRequest>());
+  PARTITIOND_ASSIGN_OR_RETURN(const auto plan, exchange.PlanFor(request->spec()));
+  auto& response = exchange.New<v1::DescribeResponse>();
+  wire::WriteDescription(plan->description(), *response.mutable_description());
+  return exchange.Reply(response);
+}
+
+constexpr std::array kMethods = {
+    Method{.name = "Partition", .answer = Partition},
+    Method{.name = "PartitionStream", .streaming = true, .answer = PartitionStream},
+    Method{.name = "Describe", .answer = Describe},
+};
+
+}  // namespace
+
+std::span<const Method> Methods() { return kMethods; }
+
+}  // namespace partitiond::server

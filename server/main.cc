@@ -1,0 +1,69 @@
+#include <fmt/format.h>
+#include <malloc.h>
+#include <spdlog/spdlog.h>
+
+#include <csignal>
+#include <iostream>
+#include <variant>
+
+#include "partitiond/base/error.h"
+#include "partitiond/config/flags.h"
+#include "partitiond/kernels/target.h"
+#include "partitiond/service/server.h"
+#include "partitiond/telemetry/log.h"
+
+namespace partitiond::server {
+namespace {
+
+// By default glibc returns a batch's buffers to the kernel, and the next batch faults them back in.
+void KeepLargeBlocks() {
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+}
+
+// Threads inherit the mask, so this must come before any is started.
+sigset_t BlockStopSignals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  sigaddset(&signals, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return signals;
+}
+
+int Serve(const Settings& settings) {
+  if (!settings.simd_target.empty() && !kernels::UseTarget(settings.simd_target)) {
+    std::cerr << fmt::format("--simd-target: {} is not among this processor's: {}\n",
+                             Quoted(settings.simd_target),
+                             fmt::join(kernels::AvailableTargets(), ", "));
+    return 2;
+  }
+  const sigset_t stop_signals = BlockStopSignals();
+  // A log reader that goes away must not take the server with it.
+  std::signal(SIGPIPE, SIG_IGN);
+  KeepLargeBlocks();
+  StartLogging(settings.log_level);
+
+  const absl::StatusOr<std::unique_ptr<Server>> server = Server::Start(settings);
+  if (!server.ok()) {
+    std::cerr << "partitiond: " << server.status().message() << '\n';
+    return 1;
+  }
+  spdlog::info("serving on {}; metrics on {}; SIMD target {}",
+               fmt::join((*server)->addresses(), ", "), (*server)->metrics_address(),
+               kernels::CurrentTarget());
+  int received = 0;
+  sigwait(&stop_signals, &received);
+  spdlog::info("stopping");
+  return 0;
+}
+
+}  // namespace
+}  // namespace partitiond::server
+
+int main(int argc, char** argv) {
+  namespace server = partitiond::server;
+  const auto parsed = server::ParseFlags(argc, argv, std::cout, std::cerr);
+  if (const auto* exit = std::get_if<server::Exit>(&parsed)) return exit->code;
+  return server::Serve(std::get<server::Settings>(parsed));
+}

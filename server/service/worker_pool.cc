@@ -1,0 +1,40 @@
+#include "partitiond/service/worker_pool.h"
+
+#include <utility>
+
+namespace partitiond::server {
+
+WorkerPool::WorkerPool(std::size_t threads, std::size_t max_queued) : max_queued_(max_queued) {
+  while (threads_.size() < threads) {
+    threads_.emplace_back([this] {
+      while (const std::function<void()> job = Next()) job();
+    });
+  }
+}
+
+WorkerPool::~WorkerPool() {
+  const std::scoped_lock lock(mutex_);
+  stopping_ = true;
+  changed_.notify_all();
+}
+
+bool WorkerPool::TrySubmit(std::function<void()> job) {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (queue_.size() >= max_queued_) return false;
+    queue_.push_back(std::move(job));
+  }
+  changed_.notify_one();
+  return true;
+}
+
+std::function<void()> WorkerPool::Next() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
+  if (queue_.empty()) return nullptr;
+  std::function<void()> job = std::move(queue_.front());
+  queue_.pop_front();
+  return job;
+}
+
+}  // namespace partitiond::server

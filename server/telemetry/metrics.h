@@ -1,0 +1,70 @@
+#pragma once
+
+#include <absl/status/status.h>
+#include <prometheus/collectable.h>
+#include <prometheus/counter.h>
+#include <prometheus/histogram.h>
+#include <prometheus/registry.h>
+
+#include <chrono>
+#include <cstddef>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "partitiond/handler/handler.h"
+
+namespace partitiond::server {
+
+using Clock = std::chrono::steady_clock;
+
+// One method's series. All are made at the start, so that recording takes no registry lock and no
+// label can come from a request. Thread-safe.
+class MethodMetrics {
+ public:
+  MethodMetrics(prometheus::Registry& registry, const Method& method);
+
+  void CallStarted() { started_.Increment(); }
+  void MessageReceived(std::size_t bytes);
+  void MessageAnswered(const Outcome& outcome, Clock::time_point received);
+  // `reason` is one of wire::ReasonNames(), or empty.
+  void CallEnded(absl::StatusCode code, const std::string& reason, Clock::time_point started);
+
+ private:
+  class Labeller;
+  MethodMetrics(const Labeller& grpc, const Labeller& own);
+
+  prometheus::Counter& started_;
+  prometheus::Counter& messages_received_;
+  prometheus::Counter& messages_sent_;
+  prometheus::Histogram& call_seconds_;
+  prometheus::Histogram& batch_seconds_;
+  prometheus::Counter& bytes_received_;
+  prometheus::Counter& bytes_sent_;
+  prometheus::Counter& rows_;
+  prometheus::Counter& bad_rows_;
+  prometheus::Counter& groups_;
+  prometheus::Counter& cache_hits_;
+  prometheus::Counter& cache_misses_;
+  std::vector<prometheus::Counter*> handled_by_code_;
+  std::map<std::string, prometheus::Counter*> errors_by_reason_;
+};
+
+// All of a server's series.
+class Metrics : public prometheus::Collectable {
+ public:
+  // `handler` must outlive this.
+  explicit Metrics(const Handler& handler);
+
+  MethodMetrics For(const Method& method) { return {registry_, method}; }
+
+  std::vector<prometheus::MetricFamily> Collect() const override;
+
+ private:
+  const Handler& handler_;
+  prometheus::Registry registry_;
+  prometheus::Gauge& plan_cache_bytes_;
+  prometheus::Gauge& working_memory_bytes_;
+};
+
+}  // namespace partitiond::server

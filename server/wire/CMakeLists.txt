@@ -1,0 +1,3 @@
+partitiond_library(wire
+  SOURCES batch_reader.cc bytes.cc column_writer.cc failure.cc reply.cc request.cc
+  PUBLIC partitiond::api partitiond::plan)

@@ -1,0 +1,193 @@
+#include "partitiond/wire/batch_reader.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <limits>
+
+#include "partitiond/base/error.h"
+#include "partitiond/wire/bytes.h"
+
+namespace partitiond::wire {
+namespace {
+
+// Arrow's formats, from seconds to nanoseconds.
+using FormatsByUnit = std::array<std::string_view, 4>;
+constexpr FormatsByUnit kTimeFormats = {"tts", "ttm", "ttu", "ttn"};
+constexpr FormatsByUnit kWallClockFormats = {"tss:", "tsm:", "tsu:", "tsn:"};
+constexpr FormatsByUnit kInstantFormats = {"tss:UTC", "tsm:UTC", "tsu:UTC", "tsn:UTC"};
+
+template <class Values>
+absl::Status ViewNumbers(std::string_view format, const Values& values, ArrowView& view) {
+  view.format = format;
+  view.length = values.size();
+  view.buffers = {{}, BytesOf(values)};
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+template <class T>
+std::span<T> BatchReader::Allocate(std::size_t count) {
+  return {reinterpret_cast<T*>(storage_.emplace_back(count * sizeof(T)).data()), count};
+}
+
+absl::Status BatchReader::Malformed(std::string cause) const {
+  return Error(Reason::kMalformedBatch, std::move(cause), fmt::format("{}", fmt::join(path_, ".")));
+}
+
+absl::StatusOr<Batch> BatchReader::Read(const v1::Batch& message) {
+  if (message.has_json_lines()) return JsonBatch{message.json_lines()};
+  if (!message.has_columns()) {
+    return Error(Reason::kInvalidRequest, "the request has no batch: set columns or json_lines");
+  }
+  ColumnBatch batch;
+  if (message.columns().has_row_count()) batch.row_count = message.columns().row_count();
+  PARTITIOND_RETURN_IF_ERROR(ReadColumns(message.columns().columns(), batch.columns));
+  return batch;
+}
+
+absl::Status BatchReader::ReadColumns(const Repeated<v1::Column>& columns,
+                                      std::vector<ArrowView>& views) {
+  column_count_ += columns.size();
+  if (column_count_ > limits_.max_columns) {
+    return LimitError("the number of columns", limits_.max_columns, "max-columns");
+  }
+  views.reserve(columns.size());
+  for (const v1::Column& column : columns) {
+    path_.emplace_back(column.name());
+    PARTITIOND_RETURN_IF_ERROR(ReadColumn(column, views.emplace_back()));
+    path_.pop_back();
+  }
+  return absl::OkStatus();
+}
+
+absl::Status BatchReader::ReadColumn(const v1::Column& column, ArrowView& view) {
+  view.name = column.name();
+  if (column.has_arrow()) return ReadArrow(column.arrow(), view);
+  PARTITIOND_RETURN_IF_ERROR(ReadValues(column.list(), view));
+  return ReadNulls(column.list(), view);
+}
+
+absl::Status BatchReader::ReadArrow(const v1::ArrowData& data, ArrowView& view) {
+  view.format = data.format();
+  view.extension = data.extension();
+  view.length = data.length();
+  view.offset = data.offset();
+  view.buffers.reserve(data.buffers_size());
+  for (const v1::Buffer& buffer : data.buffers()) view.buffers.emplace_back(buffer.data());
+  PARTITIOND_RETURN_IF_ERROR(ReadColumns(data.children(), view.children));
+  if (data.has_dictionary()) return ReadArrow(data.dictionary(), view.dictionary.emplace_back());
+  return absl::OkStatus();
+}
+
+absl::Status BatchReader::ReadValues(const v1::ValueList& list, ArrowView& view) {
+  switch (list.values_case()) {
+    case v1::ValueList::kBooleans:
+      view.extension = "arrow.bool8";
+      return ViewNumbers("c", list.booleans().values(), view);
+    case v1::ValueList::kLongs:
+      return ViewNumbers("l", list.longs().values(), view);
+    case v1::ValueList::kFloats:
+      return ViewNumbers("f", list.floats().values(), view);
+    case v1::ValueList::kDoubles:
+      return ViewNumbers("g", list.doubles().values(), view);
+    case v1::ValueList::kDates:
+      return ViewNumbers("tdD", list.dates().values(), view);
+    case v1::ValueList::kTimes:
+      return ReadTimes(list.times(), view);
+    case v1::ValueList::kTimestamps: {
+      const v1::TimestampList& timestamps = list.timestamps();
+      PARTITIOND_ASSIGN_OR_RETURN(const std::size_t unit, UnitIndex(timestamps.unit()));
+      const FormatsByUnit& formats = timestamps.with_zone() ? kInstantFormats : kWallClockFormats;
+      return ViewNumbers(formats[unit], timestamps.values(), view);
+    }
+    case v1::ValueList::kStrings:
+      view.format = "u";
+      ReadByteStrings(list.strings().values(), view);
+      return absl::OkStatus();
+    case v1::ValueList::kBinaries:
+      view.format = "z";
+      ReadByteStrings(list.binaries().values(), view);
+      return absl::OkStatus();
+    case v1::ValueList::kStructs:
+      return ReadStructs(list.structs(), view);
+    case v1::ValueList::VALUES_NOT_SET:
+      break;
+  }
+  return Malformed("it has no values: set arrow, or one of the lists in list");
+}
+
+absl::StatusOr<std::size_t> BatchReader::UnitIndex(v1::TimeUnit unit) const {
+  if (unit < v1::TIME_UNIT_SECONDS || unit > v1::TIME_UNIT_NANOSECONDS) {
+    return Malformed("its list needs a unit, such as TIME_UNIT_MICROSECONDS");
+  }
+  return unit - v1::TIME_UNIT_SECONDS;
+}
+
+absl::Status BatchReader::ReadTimes(const v1::TimeList& times, ArrowView& view) {
+  PARTITIOND_ASSIGN_OR_RETURN(const std::size_t unit, UnitIndex(times.unit()));
+  if (times.unit() >= v1::TIME_UNIT_MICROSECONDS) {
+    return ViewNumbers(kTimeFormats[unit], times.values(), view);
+  }
+  // Arrow holds the coarser units in 32 bits. A value that is clamped still lies outside the day.
+  const std::span narrow = Allocate<std::int32_t>(times.values_size());
+  std::ranges::transform(times.values(), narrow.begin(), [](std::int64_t ticks) {
+    return std::clamp<std::int64_t>(ticks, -1, std::numeric_limits<std::int32_t>::max());
+  });
+  return ViewNumbers(kTimeFormats[unit], narrow, view);
+}
+
+void BatchReader::ReadByteStrings(const Repeated<std::string>& values, ArrowView& view) {
+  // A message is under 2 GiB, so the offsets fit.
+  const std::span offsets = Allocate<std::uint32_t>(values.size() + 1);
+  offsets[0] = 0;
+  for (int row = 0; row < values.size(); ++row) {
+    offsets[row + 1] = offsets[row] + values[row].size();
+  }
+  const std::span data = Allocate<char>(offsets.back());
+  for (int row = 0; row < values.size(); ++row) {
+    std::ranges::copy(values[row], data.data() + offsets[row]);
+  }
+  view.length = values.size();
+  view.buffers = {{}, BytesOf(offsets), BytesOf(data)};
+}
+
+absl::Status BatchReader::ReadStructs(const v1::StructList& structs, ArrowView& view) {
+  PARTITIOND_RETURN_IF_ERROR(ReadColumns(structs.fields(), view.children));
+  if (view.children.empty()) return Malformed("a list of structs needs at least one field");
+  view.format = "+s";
+  view.length = view.children.front().length;
+  view.buffers.resize(1);
+  for (const ArrowView& field : view.children) {
+    if (field.length != view.length) {
+      return Malformed(fmt::format("field {} has {} values, but the first field has {}",
+                                   Quoted(field.name), field.length, view.length));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status BatchReader::ReadNulls(const v1::ValueList& list, ArrowView& view) {
+  if (list.null_rows().empty()) return absl::OkStatus();
+  // A struct takes its length from an Arrow field, which can claim any.
+  if (view.length > limits_.max_rows) {
+    return LimitError("the number of rows", limits_.max_rows, "max-rows");
+  }
+  const std::span bitmap = Allocate<std::uint8_t>((view.length + 7) / 8);
+  std::ranges::fill(bitmap, 0xff);
+  for (const std::uint32_t row : list.null_rows()) {
+    if (row >= view.length) {
+      return Malformed(fmt::format(
+          "null_rows has row {}, but the list has {} values; a null needs a place in it too", row,
+          view.length));
+    }
+    bitmap[row / 8] &= ~(1U << (row % 8));
+  }
+  view.buffers.front() = BytesOf(bitmap);
+  return absl::OkStatus();
+}
+
+}  // namespace partitiond::wire

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "partitiond/base/array.h"
+#include "partitiond/base/limits.h"
+#include "partitiond/column/batch.h"
+#include "partitiond/v1/batch.pb.h"
+
+namespace partitiond::wire {
+
+// Presents a batch message to the core. Arrow buffers are not copied. Lists are put in Arrow's
+// layout, so that both forms take one path through the core.
+class BatchReader {
+ public:
+  explicit BatchReader(const Limits& limits) : limits_(limits) {}
+
+  // The result borrows from the message and from this reader.
+  absl::StatusOr<Batch> Read(const v1::Batch& message);
+
+ private:
+  template <class T>
+  using Repeated = google::protobuf::RepeatedPtrField<T>;
+
+  absl::Status ReadColumns(const Repeated<v1::Column>& columns, std::vector<ArrowView>& views);
+  absl::Status ReadColumn(const v1::Column& column, ArrowView& view);
+  absl::Status ReadArrow(const v1::ArrowData& data, ArrowView& view);
+  absl::Status ReadValues(const v1::ValueList& list, ArrowView& view);
+  absl::Status ReadTimes(const v1::TimeList& times, ArrowView& view);
+  absl::Status ReadStructs(const v1::StructList& structs, ArrowView& view);
+  absl::Status ReadNulls(const v1::ValueList& list, ArrowView& view);
+  void ReadByteStrings(const Repeated<std::string>& values, ArrowView& view);
+  absl::StatusOr<std::size_t> UnitIndex(v1::TimeUnit unit) const;
+
+  // Uninitialized memory that lives as long as the reader.
+  template <class T>
+  std::span<T> Allocate(std::size_t count);
+  // An error about the column that is being read.
+  absl::Status Malformed(std::string cause) const;
+
+  Limits limits_;
+  std::size_t column_count_ = 0;
+  std::vector<std::string_view> path_;
+  std::vector<Vector<char>> storage_;
+};
+
+}  // namespace partitiond::wire

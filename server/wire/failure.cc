@@ -1,0 +1,99 @@
+#include "partitiond/wire/failure.h"
+
+#include <string_view>
+
+#include "partitiond/base/error.h"
+#include "partitiond/v1/error.pb.h"
+#include "partitiond/wire/bytes.h"
+
+namespace partitiond::wire {
+namespace {
+
+// In transit, percent-encoding can triple the message. The details repeat it, hold the cause and
+// the field twice, and grow by a third in base64. That comes to under 7 KiB.
+constexpr std::size_t kMaxMessageBytes = 800;
+constexpr std::size_t kMaxCauseBytes = 700;
+constexpr std::size_t kMaxFieldBytes = 256;
+
+v1::ErrorReason ReasonOf(Reason reason) {
+  switch (reason) {
+    case Reason::kInvalidRequest:
+      return v1::ERROR_REASON_INVALID_REQUEST;
+    case Reason::kInvalidSpec:
+      return v1::ERROR_REASON_INVALID_SPEC;
+    case Reason::kUnwritableSpec:
+      return v1::ERROR_REASON_UNWRITABLE_SPEC;
+    case Reason::kMalformedBatch:
+      return v1::ERROR_REASON_MALFORMED_BATCH;
+    case Reason::kMissingColumn:
+      return v1::ERROR_REASON_MISSING_COLUMN;
+    case Reason::kTypeMismatch:
+      return v1::ERROR_REASON_TYPE_MISMATCH;
+    case Reason::kBadRow:
+      return v1::ERROR_REASON_BAD_ROW;
+    case Reason::kLimitExceeded:
+      return v1::ERROR_REASON_LIMIT_EXCEEDED;
+    case Reason::kOverloaded:
+      return v1::ERROR_REASON_OVERLOADED;
+  }
+  return v1::ERROR_REASON_UNSPECIFIED;
+}
+
+std::string NameOf(int reason) {
+  return v1::ErrorReason_Name(reason).substr(std::string_view("ERROR_REASON_").size());
+}
+
+void AddDetail(const google::protobuf::Message& message, v1::RichStatus& status) {
+  v1::RichStatus::Detail& detail = *status.add_details();
+  detail.set_type_url("type.googleapis.com/google.rpc." + message.GetDescriptor()->name());
+  detail.set_value(message.SerializeAsString());
+}
+
+std::string DetailsOf(const Fault& fault, const Failure& failure) {
+  const std::string cause = Excerpt(fault.cause, kMaxCauseBytes);
+  const std::string field = Excerpt(fault.field, kMaxFieldBytes);
+  v1::RichStatus status;
+  status.set_code(static_cast<int>(failure.code));
+  status.set_message(failure.message);
+
+  v1::ErrorInfo info;
+  info.set_reason(failure.reason);
+  info.set_domain("partitiond");
+  auto& metadata = *info.mutable_metadata();
+  metadata["cause"] = cause;
+  if (!field.empty()) metadata["field"] = field;
+  if (fault.row) metadata["row"] = std::to_string(*fault.row);
+  if (!fault.limit.empty()) metadata["limit"] = fault.limit;
+  AddDetail(info, status);
+
+  if (!field.empty()) {
+    v1::BadRequest bad_request;
+    v1::BadRequest::FieldViolation& violation = *bad_request.add_field_violations();
+    violation.set_field(field);
+    violation.set_description(cause);
+    AddDetail(bad_request, status);
+  }
+  return status.SerializeAsString();
+}
+
+}  // namespace
+
+Failure WriteFailure(const absl::Status& status) {
+  Failure failure{.code = status.code(),
+                  .message = Excerpt(BytesOf(status.message()), kMaxMessageBytes)};
+  if (const std::optional<Fault> fault = FaultOf(status)) {
+    failure.reason = NameOf(ReasonOf(fault->reason));
+    failure.details = DetailsOf(*fault, failure);
+  }
+  return failure;
+}
+
+std::vector<std::string> ReasonNames() {
+  std::vector<std::string> names;
+  for (int reason = v1::ErrorReason_MIN + 1; reason <= v1::ErrorReason_MAX; ++reason) {
+    names.push_back(NameOf(reason));
+  }
+  return names;
+}
+
+}  // namespace partitiond::wire

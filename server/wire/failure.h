@@ -1,0 +1,23 @@
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <string>
+#include <vector>
+
+namespace partitiond::wire {
+
+// A failed call as the wire carries it. It fits the 8 KiB of trailers that clients accept.
+struct Failure {
+  absl::StatusCode code = absl::StatusCode::kUnknown;  // the numbers are gRPC's
+  std::string message;
+  std::string reason;   // one of ReasonNames(), or empty if the status has no Fault
+  std::string details;  // a serialized google.rpc.Status, or empty likewise
+};
+
+Failure WriteFailure(const absl::Status& status);
+
+// Every value of `ErrorInfo.reason`.
+std::vector<std::string> ReasonNames();
+
+}  // namespace partitiond::wire

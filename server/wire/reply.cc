@@ -1,0 +1,138 @@
+#include "partitiond/wire/reply.h"
+
+#include <string>
+
+#include "partitiond/column/arrow_export.h"
+#include "partitiond/wire/bytes.h"
+#include "partitiond/wire/column_writer.h"
+
+namespace partitiond::wire {
+namespace {
+
+constexpr std::size_t kMaxFaultTextBytes = 1024;
+
+std::size_t LeastColumnSize(const Column& column, bool packed) {
+  if (packed) return ExportedSize(column);
+  return column.size() + (column.type().holds_bytes() ? column.TotalBytes() : 0);
+}
+
+void WriteColumn(const std::string& name, const Column& column, bool packed, v1::Column& out) {
+  out.set_name(name);
+  if (packed) {
+    WriteArrow(column, *out.mutable_arrow());
+  } else {
+    WriteList(column, *out.mutable_list());
+  }
+}
+
+void WritePackedGroups(const Description& description, const PartitionResult& result,
+                       v1::PackedGroups& out) {
+  out.set_group_count(result.groups.size());
+  for (std::size_t field = 0; field < result.tuples.size(); ++field) {
+    WriteColumn(description.fields[field].name, result.tuples[field], /*packed=*/true,
+                *out.add_partitions());
+    WriteArrow(result.manifest_bytes[field], *out.add_manifest_bytes());
+  }
+  WriteArrow(result.paths, *out.mutable_paths());
+  WriteArrow(result.keys, *out.mutable_keys());
+  *out.mutable_row_offsets() = BytesOf(result.groups.offsets);
+  *out.mutable_rows() = BytesOf(result.groups.rows);
+  *out.mutable_group_ids() = BytesOf(result.group_ids);
+}
+
+void WriteGroup(const Description& description, const PartitionResult& result, std::size_t group,
+                v1::Group& out) {
+  for (std::size_t field = 0; field < result.tuples.size(); ++field) {
+    v1::PartitionValue& value = *out.add_partition();
+    value.set_name(description.fields[field].name);
+    WriteValue(result.tuples[field], group, value);
+    const Column& manifest_bytes = result.manifest_bytes[field];
+    if (!manifest_bytes.IsNull(group)) {
+      *value.mutable_manifest_bytes() = manifest_bytes.bytes()[group];
+    }
+  }
+  *out.mutable_path() = result.paths.bytes()[group];
+  *out.mutable_key() = result.keys.bytes()[group];
+  const std::span rows = result.groups.RowsOf(group);
+  out.mutable_rows()->Add(rows.begin(), rows.end());
+}
+
+void WriteBadRows(const BadRows& bad_rows, v1::BadRows& out) {
+  const Vector<std::uint32_t> rows = bad_rows.Rows();
+  out.mutable_rows()->Add(rows.begin(), rows.end());
+  for (const auto& [row, fault] : bad_rows.faults()) {
+    v1::RowFault& written = *out.add_faults();
+    written.set_row(row);
+    written.set_column(Excerpt(fault.column, kMaxFaultTextBytes));
+    written.set_cause(Excerpt(fault.cause, kMaxFaultTextBytes));
+  }
+}
+
+}  // namespace
+
+std::size_t LeastResultSize(const Description& description, const PartitionResult& result,
+                            bool packed) {
+  std::size_t size = (packed ? BytesOf(result.groups.rows).size() : result.groups.rows.size()) +
+                     BytesOf(result.group_ids).size() + LeastColumnSize(result.paths, packed) +
+                     LeastColumnSize(result.keys, packed);
+  for (std::size_t field = 0; field < result.tuples.size(); ++field) {
+    size += LeastColumnSize(result.tuples[field], packed) +
+            LeastColumnSize(result.manifest_bytes[field], packed);
+    if (!packed) size += description.fields[field].name.size() * result.groups.size();
+  }
+  for (const Column& column : result.row_tuples) size += LeastColumnSize(column, packed);
+  for (const ReturnedColumn& column : result.returned_columns) {
+    size += LeastColumnSize(column.values, packed);
+  }
+  return size;
+}
+
+void WriteResult(const Description& description, const PartitionResult& result, bool packed,
+                 v1::PartitionResult& out) {
+  out.set_spec_id(description.spec_id);
+  out.set_row_count(result.row_count);
+  if (packed) {
+    WritePackedGroups(description, result, *out.mutable_packed_groups());
+  } else {
+    for (std::size_t group = 0; group < result.groups.size(); ++group) {
+      WriteGroup(description, result, group, *out.add_groups());
+    }
+    out.mutable_group_ids()->Add(result.group_ids.begin(), result.group_ids.end());
+  }
+  for (std::size_t field = 0; field < result.row_tuples.size(); ++field) {
+    WriteColumn(description.fields[field].name, result.row_tuples[field], packed,
+                *out.add_row_tuples());
+  }
+  for (const ReturnedColumn& column : result.returned_columns) {
+    v1::ReturnedColumn& written = *out.add_returned_columns();
+    for (const std::string& name : column.path) written.add_path(name);
+    WriteColumn(column.path.back(), column.values, packed, *written.mutable_column());
+  }
+  for (const std::string& name : result.absent_columns) out.add_absent_columns(name);
+  if (!result.bad_rows.empty()) WriteBadRows(result.bad_rows, *out.mutable_bad_rows());
+}
+
+void WriteDescription(const Description& description, v1::Description& out) {
+  out.set_spec_id(description.spec_id);
+  out.set_writable(description.unwritable_reason.empty());
+  out.set_unwritable_reason(Excerpt(description.unwritable_reason, kMaxFaultTextBytes));
+  out.set_partition_type_json(description.partition_type_json);
+  out.set_spec_json(description.spec_json);
+  for (const Description::Field& field : description.fields) {
+    v1::PartitionField& written = *out.add_fields();
+    written.set_field_id(field.field_id);
+    written.set_name(field.name);
+    written.set_transform(field.transform);
+    written.set_source(field.source);
+    written.set_type(field.type);
+  }
+  for (const Description::Input& input : description.inputs) {
+    v1::InputColumn& written = *out.add_input_columns();
+    for (const std::string& name : input.path) written.add_path(name);
+    written.set_field_id(input.field_id);
+    written.set_type(input.type);
+    written.set_required(input.required);
+  }
+}
+
+}  // namespace partitiond::wire

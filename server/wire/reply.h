@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+
+#include "partitiond/plan/description.h"
+#include "partitiond/plan/plan.h"
+#include "partitiond/v1/result.pb.h"
+#include "partitiond/v1/spec.pb.h"
+
+namespace partitiond::wire {
+
+// The fewest bytes that WriteResult's message can serialize to, found without building it. A reply
+// can be far larger than the result, whose columns share their bytes.
+std::size_t LeastResultSize(const Description& description, const PartitionResult& result,
+                            bool packed);
+
+void WriteResult(const Description& description, const PartitionResult& result, bool packed,
+                 v1::PartitionResult& out);
+
+void WriteDescription(const Description& description, v1::Description& out);
+
+}  // namespace partitiond::wire

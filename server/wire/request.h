@@ -1,0 +1,18 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include "partitiond/base/limits.h"
+#include "partitiond/plan/plan.h"
+#include "partitiond/plan/spec.h"
+#include "partitiond/v1/partition_service.pb.h"
+
+namespace partitiond::wire {
+
+// The result borrows the message's text.
+absl::StatusOr<Spec> ReadSpec(const v1::Spec& message);
+
+absl::StatusOr<PartitionOptions> ReadPartitionOptions(const v1::PartitionOptions& message,
+                                                      const Limits& limits);
+
+}  // namespace partitiond::wire
