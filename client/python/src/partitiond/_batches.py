@@ -1,0 +1,94 @@
+"""Runs of rows that can be halved until each fits a message."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from partitiond import _columns
+from partitiond._encode import ColumnEncoder, OverBudgetError
+from partitiond._wire import Message
+from partitiond.v1.batch_pb2 import Batch, ColumnSet
+
+_LARGEST_MESSAGE = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class BatchSize:
+    """The most that one message should carry. A single row may go past `max_bytes`."""
+
+    max_rows: int
+    max_bytes: int
+
+    def __post_init__(self) -> None:
+        if self.max_rows < 1 or not 1 <= self.max_bytes <= _LARGEST_MESSAGE:
+            raise ValueError("a batch's size must be at least 1, and under 2 GiB")
+
+
+ANY_SIZE = BatchSize(_LARGEST_MESSAGE, _LARGEST_MESSAGE)
+
+
+@dataclass(frozen=True)
+class ArrowRows:
+    columns: list[_columns.Column]
+    count: int
+
+    def encode(self, size: BatchSize) -> Message:
+        """A `Batch` message. Raises OverBudgetError if it would pass `size`."""
+        if self.count > size.max_rows:
+            raise OverBudgetError
+        encoder = ColumnEncoder(size.max_bytes)
+        columns = Message().add_number(ColumnSet.ROW_COUNT_FIELD_NUMBER, self.count)
+        for column in self.columns:
+            columns.add_message(ColumnSet.COLUMNS_FIELD_NUMBER, encoder.encode(column))
+        return Message().add_message(Batch.COLUMNS_FIELD_NUMBER, columns)
+
+    def halves(self) -> list[Rows]:
+        """Two shorter runs, or none if this one cannot be split."""
+        if self.count < 2:
+            return []
+        # A cut at a multiple of eight rows needs no bitmap to be shifted.
+        middle = self.count // 16 * 8 or self.count // 2
+        return [self._slice(0, middle), self._slice(middle, self.count - middle)]
+
+    def _slice(self, start: int, count: int) -> ArrowRows:
+        sliced = [c._replace(values=c.values.slice(start, count)) for c in self.columns]
+        return ArrowRows(sliced, count)
+
+
+@dataclass(frozen=True)
+class JsonRows:
+    """The same methods as ArrowRows, for the lines of `text[start:end]`."""
+
+    text: bytes
+    start: int
+    end: int
+
+    def encode(self, size: BatchSize) -> Message:
+        if (
+            self.end - self.start > size.max_bytes
+            or self.text.count(b"\n", self.start, self.end - 1) >= size.max_rows
+        ):
+            raise OverBudgetError
+        lines = memoryview(self.text)[self.start : self.end]
+        return Message().add_bytes(Batch.JSON_LINES_FIELD_NUMBER, lines)
+
+    def halves(self) -> list[Rows]:
+        middle = (self.start + self.end) // 2
+        newline = self.text.find(b"\n", middle, self.end - 1)
+        if newline < 0:
+            newline = self.text.rfind(b"\n", self.start, middle)
+        if newline < 0:
+            return []
+        cut = newline + 1
+        return [JsonRows(self.text, self.start, cut), JsonRows(self.text, cut, self.end)]
+
+
+Rows = ArrowRows | JsonRows
+
+
+def rows_of(data: Any, needed: _columns.Paths) -> Rows:
+    if isinstance(data, bytes | bytearray | memoryview):
+        text = bytes(data)
+        return JsonRows(text, 0, len(text))
+    return ArrowRows(*_columns.select(data, needed))

@@ -1,0 +1,92 @@
+"""Turns slices of encoded columns into arrays that hold only what their rows refer to."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_VIEW_BYTES = 16
+_OFFSET_TYPES = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+
+# Up to this many bytes a row, sending a whole dictionary is cheaper than pruning it.
+_CHEAP_DICTIONARY_BYTES = 8
+
+
+def is_view(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_string_view(kind) or pa.types.is_binary_view(kind))
+
+
+def is_encoded(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_dictionary(kind) or pa.types.is_run_end_encoded(kind))
+
+
+def one_array(column: pa.ChunkedArray) -> pa.Array:
+    """The column as one array whose bitmaps start on a byte, copied only if it must be."""
+    if column.num_chunks == 1 and column.chunk(0).offset % 8 == 0:
+        return column.chunk(0)
+    return column.combine_chunks() if column.num_chunks != 1 else pa.concat_arrays(column.chunks)
+
+
+def resolved_size(views: pa.Array) -> int:
+    """An upper bound on the bytes of a view array's values. Many views can share one string."""
+    words = np.frombuffer(views.buffers()[1], np.uint32, 4 * len(views), _VIEW_BYTES * views.offset)
+    return int(words[::4].sum(dtype=np.uint64))
+
+
+def resolve_views(views: pa.Array) -> pa.Array:
+    return views.cast(_OFFSET_TYPES[views.type])
+
+
+def indexes_and_values(column: pa.ChunkedArray) -> tuple[pa.Array, pa.Array]:
+    """A dictionary or run-end encoded column, as indexes into one array of values."""
+    if pa.types.is_dictionary(column.type):
+        pieces = [(chunk.indices, chunk.dictionary) for chunk in column.chunks]
+    else:
+        pieces = [_runs_as_indexes(chunk) for chunk in column.chunks]
+    indexes, values = pieces[0] if len(pieces) == 1 else _chain(pieces)
+    if values.get_total_buffer_size() <= _CHEAP_DICTIONARY_BYTES * len(indexes):
+        return indexes, values
+    used = pc.dictionary_encode(indexes)
+    return used.indices, take(values, used.dictionary)
+
+
+def take(values: pa.Array, indexes: pa.Array) -> pa.Array:
+    """`values.take`, which pyarrow lacks for views."""
+    if not is_view(values.type):
+        return values.take(indexes)
+    buffers = values.buffers()
+    slots = pa.Array.from_buffers(
+        pa.binary(_VIEW_BYTES), len(values), buffers[:2], offset=values.offset
+    )
+    taken = slots.take(indexes)
+    return pa.Array.from_buffers(values.type, len(taken), taken.buffers() + buffers[2:])
+
+
+def _runs_as_indexes(runs: pa.RunEndEncodedArray) -> tuple[pa.Array, pa.Array]:
+    first, count = runs.find_physical_offset(), runs.find_physical_length()
+    ends = runs.run_ends.slice(first, count).to_numpy().astype(np.int64) - runs.offset
+    lengths = np.diff(np.minimum(ends, len(runs)), prepend=0)
+    indexes = np.repeat(np.arange(count, dtype=np.int32), lengths)
+    return pa.array(indexes), runs.values.slice(first, count)
+
+
+def _chain(pieces: list[tuple[pa.Array, pa.Array]]) -> tuple[pa.Array, pa.Array]:
+    # Arrow's own unification fails on null values and when narrow indexes run out, so the
+    # dictionaries are laid end to end, each once.
+    starts: dict[tuple[int, ...], int] = {}
+    shifts: list[int] = []
+    distinct, total = [], 0
+    for _, values in pieces:
+        addresses = (buffer.address if buffer else 0 for buffer in values.buffers())
+        nested = values.type.num_fields or is_encoded(values.type)
+        # Buffers tell only flat arrays apart.
+        identity = (len(shifts),) if nested else (values.offset, len(values), *addresses)
+        if identity not in starts:
+            starts[identity] = total
+            distinct.append(values)
+            total += len(values)
+        shifts.append(starts[identity])
+    chunks = [indexes for indexes, _ in pieces]
+    if len(distinct) == 1:
+        return pa.concat_arrays(chunks), distinct[0]
+    shift = np.repeat(shifts, [len(chunk) for chunk in chunks])
+    return pc.add(pa.concat_arrays(chunks).cast(pa.int64()), shift), pa.concat_arrays(distinct)

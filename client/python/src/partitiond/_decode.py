@@ -1,0 +1,37 @@
+"""The Arrow arrays of a reply."""
+
+from collections.abc import Callable
+
+import pyarrow as pa
+
+from partitiond.v1.batch_pb2 import ArrowData
+
+_TYPES = {
+    "n": pa.null(),
+    "b": pa.bool_(),
+    "i": pa.int32(),
+    "l": pa.int64(),
+    "f": pa.float32(),
+    "g": pa.float64(),
+    "u": pa.string(),
+    "z": pa.binary(),
+    "tdD": pa.date32(),
+    "ttu": pa.time64("us"),
+}
+
+_TYPES_WITH_PARAMETERS: dict[str, Callable[[str], pa.DataType]] = {
+    "d": lambda text: pa.decimal128(*map(int, text.split(",")[:2])),
+    "w": lambda text: pa.binary(int(text)),
+    "tsu": lambda zone: pa.timestamp("us", zone or None),
+    "tsn": lambda zone: pa.timestamp("ns", zone or None),
+}
+
+
+def to_array(data: ArrowData) -> pa.Array:
+    name, colon, parameters = data.format.partition(":")
+    kind = _TYPES_WITH_PARAMETERS[name](parameters) if colon else _TYPES[name]
+    if pa.types.is_null(kind):
+        return pa.nulls(data.length)
+    validity, *rest = (pa.py_buffer(buffer.data) for buffer in data.buffers)
+    array = pa.Array.from_buffers(kind, data.length, [validity or None, *rest], offset=data.offset)
+    return pa.uuid().wrap_array(array) if data.extension == "arrow.uuid" else array

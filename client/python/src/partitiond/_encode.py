@@ -1,0 +1,123 @@
+"""Arrow columns to `partitiond.v1.Column` messages."""
+
+import ctypes
+import functools
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from partitiond import _compact
+from partitiond._columns import Column, Paths, match_names
+from partitiond._wire import Message
+from partitiond.v1 import batch_pb2
+from partitiond.v1.batch_pb2 import ArrowData
+
+_NO_BYTES = memoryview(b"")
+_OFFSET_TYPES = {"u": np.int32, "z": np.int32, "U": np.int64, "Z": np.int64}
+
+_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
+
+class OverBudgetError(Exception):
+    """The rows do not fit one message."""
+
+
+class ColumnEncoder:
+    """Encodes the columns of one batch, and gives up before it copies more than `budget` bytes."""
+
+    def __init__(self, budget: int) -> None:
+        self._budget = budget
+
+    def encode(self, column: Column) -> Message:
+        data = self._data(column.values, column.needed_below)
+        message = Message().add_bytes(batch_pb2.Column.NAME_FIELD_NUMBER, column.name.encode())
+        return message.add_message(batch_pb2.Column.ARROW_FIELD_NUMBER, data)
+
+    def _data(self, column: pa.ChunkedArray, needed_below: Paths) -> Message:
+        kind = column.type
+        if len(column) == 0:
+            column = pa.chunked_array([pa.nulls(0, kind)])
+        if isinstance(kind, pa.BaseExtensionType):
+            storage = pa.chunked_array([chunk.storage for chunk in column.chunks])
+            name = kind.extension_name.encode()
+            return self._data(storage, needed_below).add_bytes(
+                ArrowData.EXTENSION_FIELD_NUMBER, name
+            )
+        if pa.types.is_struct(kind):
+            return self._struct(column, needed_below)
+        if _compact.is_encoded(kind):
+            return self._dictionary(column, needed_below)
+        if _compact.is_view(kind):
+            views = _compact.one_array(column)
+            self._spend(_compact.resolved_size(views) + 4 * len(views))
+            return _flat(_compact.resolve_views(views))
+        if pa.types.is_null(kind) or pa.types.is_nested(kind):
+            # A list, map or union is never a partition source. The server refuses it by its format.
+            return _array(_format(kind), len(column), [])
+        self._spend(column.nbytes)
+        return _flat(_compact.one_array(column))
+
+    def _struct(self, column: pa.ChunkedArray, needed: Paths) -> Message:
+        validity = _NO_BYTES
+        if column.null_count:
+            validity = _buffer(_compact.one_array(column.is_valid()), 1, bits=1)
+        message = _array("+s", len(column), [validity])
+        names = [field.name for field in column.type]
+        for position, below in match_names(names, needed).items():
+            child = Column(names[position], pc.struct_field(column, [position]), below)
+            message.add_message(ArrowData.CHILDREN_FIELD_NUMBER, self.encode(child))
+        return message
+
+    def _dictionary(self, column: pa.ChunkedArray, needed_below: Paths) -> Message:
+        indexes, values = _compact.indexes_and_values(column)
+        if pa.types.is_struct(values.type) or _compact.is_encoded(values.type):
+            return self._data(pa.chunked_array([values.take(indexes)]), needed_below)
+        dictionary = self._data(pa.chunked_array([values]), needed_below)
+        message = self._data(pa.chunked_array([indexes]), ())
+        return message.add_message(ArrowData.DICTIONARY_FIELD_NUMBER, dictionary)
+
+    def _spend(self, size: int) -> None:
+        self._budget -= size
+        if self._budget < 0:
+            raise OverBudgetError
+
+
+@functools.lru_cache(maxsize=256)
+def _format(kind: pa.DataType) -> str:
+    """The type's format string, which is the first member of the C data interface's schema."""
+    capsule = kind.__arrow_c_schema__()
+    text = ctypes.c_char_p.from_address(_capsule_pointer(capsule, b"arrow_schema")).value
+    return (text or b"").decode()
+
+
+def _flat(array: pa.Array) -> Message:
+    text = _format(array.type)
+    validity = _buffer(array, 0, bits=1) if array.null_count else _NO_BYTES
+    if text not in _OFFSET_TYPES:
+        return _array(text, len(array), [validity, _buffer(array, 1, array.type.bit_width)])
+    _, offset_buffer, data = array.buffers()
+    count = array.offset + len(array) + 1
+    offsets = np.frombuffer(offset_buffer, _OFFSET_TYPES[text], count)[array.offset :]
+    start, end = int(offsets[0]), int(offsets[-1])
+    # No message reaches 2 GiB, so large offsets travel at half their width.
+    rebased = np.subtract(offsets, start, out=np.empty(len(offsets), np.int32), casting="unsafe")
+    values = memoryview(data or b"")[start:end]
+    return _array(text.lower(), len(array), [validity, rebased.data, values])
+
+
+def _buffer(array: pa.Array, index: int, bits: int) -> memoryview:
+    """The part of a buffer of `bits` a value that the array's own rows use."""
+    start = array.offset * bits // 8
+    return memoryview(array.buffers()[index] or b"")[start : start + (len(array) * bits + 7) // 8]
+
+
+def _array(format_text: str, length: int, buffers: list[memoryview]) -> Message:
+    message = Message().add_bytes(ArrowData.FORMAT_FIELD_NUMBER, format_text.encode())
+    message.add_number(ArrowData.LENGTH_FIELD_NUMBER, length)
+    for data in buffers:
+        buffer = Message().add_bytes(batch_pb2.Buffer.DATA_FIELD_NUMBER, data)
+        message.add_message(ArrowData.BUFFERS_FIELD_NUMBER, buffer)
+    return message

@@ -1,0 +1,128 @@
+"""The exceptions, and how a failed call becomes one."""
+
+import re
+
+import grpc
+
+from partitiond.v1 import error_pb2
+
+
+class PartitiondError(Exception):
+    """The base of every failure. Each attribute is None where it does not apply.
+
+    Attributes:
+        field: The dotted name of the column at fault.
+        row: The row at fault, counted in the caller's data.
+        cause: The message without the row and field.
+        limit: The server flag that sets the limit that was passed.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        field: str | None = None,
+        row: int | None = None,
+        cause: str | None = None,
+        limit: str | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.field = field
+        self.row = row
+        self.cause = cause
+        self.limit = limit
+
+
+class InvalidRequestError(PartitiondError):
+    """An option is not valid."""
+
+
+class InvalidSpecError(PartitiondError):
+    """The table's definition is not valid."""
+
+
+class UnwritableSpecError(PartitiondError):
+    """The spec is valid, but no row can be placed under it."""
+
+
+class MalformedBatchError(PartitiondError):
+    """The data's lengths, offsets or indexes contradict each other."""
+
+
+class MissingColumnError(PartitiondError):
+    """The data lacks a column that the spec needs."""
+
+
+class TypeMismatchError(PartitiondError):
+    """A column's type does not convert to the table's."""
+
+
+class BadRowError(PartitiondError):
+    """A row cannot be placed."""
+
+
+class LimitExceededError(PartitiondError):
+    """The spec, or a single row, is past one of the server's limits."""
+
+
+class UnavailableError(PartitiondError):
+    """The server cannot be reached. The call is safe to repeat."""
+
+
+class OverloadedError(UnavailableError):
+    """The server is too busy or is stopping. Repeat the call after a pause."""
+
+
+class DeadlineExceededError(PartitiondError):
+    """The server did not answer within the client's timeout."""
+
+
+_BY_REASON: dict[str, type[PartitiondError]] = {
+    "INVALID_REQUEST": InvalidRequestError,
+    "INVALID_SPEC": InvalidSpecError,
+    "UNWRITABLE_SPEC": UnwritableSpecError,
+    "MALFORMED_BATCH": MalformedBatchError,
+    "MISSING_COLUMN": MissingColumnError,
+    "TYPE_MISMATCH": TypeMismatchError,
+    "BAD_ROW": BadRowError,
+    "LIMIT_EXCEEDED": LimitExceededError,
+    "OVERLOADED": OverloadedError,
+}
+
+# Failures that gRPC itself reports carry no details.
+_BY_CODE: dict[grpc.StatusCode, type[PartitiondError]] = {
+    grpc.StatusCode.RESOURCE_EXHAUSTED: LimitExceededError,
+    grpc.StatusCode.UNAVAILABLE: UnavailableError,
+    grpc.StatusCode.DEADLINE_EXCEEDED: DeadlineExceededError,
+}
+
+
+def from_failed_call(call: grpc.RpcError) -> PartitiondError:
+    info = _error_info(call)
+    kind = _BY_REASON.get(info.reason) or _BY_CODE.get(call.code(), PartitiondError)
+    row = info.metadata.get("row")
+    return kind(
+        call.details() or call.code().name,
+        field=info.metadata.get("field"),
+        row=int(row) if row else None,
+        cause=info.metadata.get("cause"),
+        limit=info.metadata.get("limit"),
+    )
+
+
+def renumber(error: PartitiondError, first_row: int) -> None:
+    """Counts the error's row in the whole of the data, given where its batch starts."""
+    if error.row is not None:
+        row = first_row + error.row
+        error.args = (re.sub(rf"\brow {error.row}\b", f"row {row}", str(error), count=1),)
+        error.row = row
+
+
+def _error_info(call: grpc.RpcError) -> error_pb2.ErrorInfo:
+    info = error_pb2.ErrorInfo()
+    for key, value in call.trailing_metadata() or ():
+        if key == "grpc-status-details-bin":
+            for detail in error_pb2.RichStatus.FromString(value).details:
+                if detail.type_url.endswith("/google.rpc.ErrorInfo"):
+                    info.ParseFromString(detail.value)
+    return info

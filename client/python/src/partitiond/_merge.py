@@ -1,0 +1,137 @@
+"""Joins the replies for consecutive batches into one result."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from partitiond._decode import to_array
+from partitiond._result import NO_GROUP, Indexes, PackedGroups, Partitioning, RowFault
+from partitiond.v1 import result_pb2
+from partitiond.v1.batch_pb2 import ArrowData, Column
+from partitiond.v1.partition_service_pb2 import PartitionOptions
+
+_MAX_FAULTS = 1000
+
+Replies = Sequence[result_pb2.PartitionResult]
+
+
+def merge(replies: Replies, options: PartitionOptions) -> Partitioning:
+    """`replies` are in row order, and all return the same columns."""
+    *starts, row_count = itertools.accumulate((r.row_count for r in replies), initial=0)
+    index_type = np.dtype(np.uint32 if row_count <= 2**32 else np.uint64)
+    first_rows = np.array(starts, index_type)
+    packed = [reply.packed_groups for reply in replies]
+    groups, merged_ids = _merge_groups(packed, first_rows)
+    faults = (
+        RowFault(start + fault.row, fault.column, fault.cause)
+        for reply, start in zip(replies, starts, strict=True)
+        for fault in reply.bad_rows.faults
+    )
+    bad_rows = [
+        np.array(reply.bad_rows.rows, index_type) + start
+        for reply, start in zip(replies, first_rows, strict=True)
+    ]
+    return Partitioning(
+        spec_id=replies[0].spec_id,
+        row_count=row_count,
+        group_ids=_group_ids(packed, merged_ids) if options.group_ids else None,
+        row_tuples=pa.table(_named(r.row_tuples for r in replies)) if options.row_tuples else None,
+        bad_rows=np.concatenate(bad_rows),
+        faults=tuple(itertools.islice(faults, _MAX_FAULTS)),
+        changed_columns=_changed_columns(replies),
+        absent_columns=absent_columns(replies),
+        _packed=groups,
+    )
+
+
+def absent_columns(replies: Replies) -> tuple[str, ...]:
+    """The columns that no batch had."""
+    lacking = [set(reply.absent_columns) for reply in replies]
+    return tuple(sorted(set.intersection(*lacking)))
+
+
+def _chunked(arrays: Iterable[ArrowData]) -> pa.ChunkedArray:
+    return pa.chunked_array([to_array(array) for array in arrays])
+
+
+def _named(batches: Iterable[Iterable[Column]]) -> dict[str, pa.ChunkedArray]:
+    return {
+        chunks[0].name: _chunked(chunk.arrow for chunk in chunks)
+        for chunks in zip(*batches, strict=True)
+    }
+
+
+def _changed_columns(replies: Replies) -> dict[tuple[str, ...], pa.ChunkedArray]:
+    batches = [{tuple(c.path): c.column.arrow for c in r.returned_columns} for r in replies]
+    return {path: _chunked(batch[path] for batch in batches) for path in batches[0]}
+
+
+def _uint32s(data: bytes) -> Indexes:
+    return np.frombuffer(data, np.uint32)
+
+
+def _merge_groups(
+    batches: Sequence[result_pb2.PackedGroups], first_rows: Indexes
+) -> tuple[PackedGroups, Indexes]:
+    """The distinct groups, and the position among them of every batch's groups in turn."""
+    partitions = _named(batch.partitions for batch in batches)
+    manifest_bytes = [_chunked(c) for c in zip(*(b.manifest_bytes for b in batches), strict=True)]
+    paths = _chunked(batch.paths for batch in batches)
+    keys = _chunked(batch.keys for batch in batches)
+    if len(batches) == 1 or len(keys) == 0:
+        offsets, rows = _uint32s(batches[0].row_offsets), _uint32s(batches[0].rows)
+        groups = PackedGroups(partitions, manifest_bytes, paths, keys, offsets, rows)
+        return groups, np.arange(len(keys))
+
+    # Arrow numbers distinct values as it meets them, so a group is new when it raises the maximum.
+    encoded = pc.dictionary_encode(keys.cast(pa.large_binary()))
+    merged_ids = np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks])
+    is_new = pa.array(np.diff(np.maximum.accumulate(merged_ids), prepend=-1) > 0)
+    groups = PackedGroups(
+        {name: column.filter(is_new) for name, column in partitions.items()},
+        [column.filter(is_new) for column in manifest_bytes],
+        paths.filter(is_new),
+        keys.filter(is_new),
+        *_merge_rows(batches, first_rows, merged_ids),
+    )
+    return groups, merged_ids
+
+
+def _by_batch(batches: Sequence[result_pb2.PackedGroups], merged_ids: Indexes) -> list[Indexes]:
+    return np.split(merged_ids, np.cumsum([batch.group_count for batch in batches[:-1]], dtype=int))
+
+
+def _merge_rows(
+    batches: Sequence[result_pb2.PackedGroups], first_rows: Indexes, merged_ids: Indexes
+) -> tuple[Indexes, Indexes]:
+    """A counting sort of each batch's runs of rows by merged group: the offsets and the rows."""
+    ids = _by_batch(batches, merged_ids)
+    bounds = [_uint32s(batch.row_offsets).astype(np.intp) for batch in batches]
+    sizes = np.zeros(merged_ids.max() + 2, np.intp)
+    for batch_ids, batch_bounds in zip(ids, bounds, strict=True):
+        sizes[batch_ids + 1] += np.diff(batch_bounds)
+    offsets = np.cumsum(sizes)
+
+    rows = np.empty(offsets[-1], first_rows.dtype)
+    cursors = offsets.copy()
+    positions = np.arange(max(batch_bounds[-1] for batch_bounds in bounds))
+    for batch, batch_ids, batch_bounds, first in zip(batches, ids, bounds, first_rows, strict=True):
+        lengths = np.diff(batch_bounds)
+        targets = np.repeat(cursors[batch_ids] - batch_bounds[:-1], lengths)
+        targets += positions[: len(targets)]
+        rows[targets] = np.add(_uint32s(batch.rows), first, dtype=rows.dtype)
+        cursors[batch_ids] += lengths
+    rows.flags.writeable = False
+    return offsets, rows
+
+
+def _group_ids(batches: Sequence[result_pb2.PackedGroups], merged_ids: Indexes) -> Indexes:
+    merged = []
+    for batch, ids in zip(batches, _by_batch(batches, merged_ids), strict=True):
+        # A bad row's id is past every group, so it picks the entry added at the end.
+        lookup = np.append(ids, NO_GROUP).astype(np.uint32)
+        merged.append(lookup[np.minimum(_uint32s(batch.group_ids), len(ids))])
+    return np.concatenate(merged)

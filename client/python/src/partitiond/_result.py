@@ -1,0 +1,162 @@
+"""Where the rows of a table belong."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, overload
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+
+from partitiond._values import PythonValues
+
+Indexes = npt.NDArray[np.integer[Any]]
+
+# The group id of a row that was not placed.
+NO_GROUP = 2**32 - 1
+
+
+@dataclass(frozen=True)
+class RowFault:
+    """Why a row cannot be placed. `column` is empty if the row as a whole is at fault."""
+
+    row: int
+    column: str
+    cause: str
+
+
+@dataclass(frozen=True)
+class PackedGroups:
+    """All groups at once. Group g owns `rows[row_offsets[g]:row_offsets[g + 1]]`."""
+
+    partitions: dict[str, pa.ChunkedArray]
+    manifest_bytes: list[pa.ChunkedArray]
+    paths: pa.ChunkedArray
+    keys: pa.ChunkedArray
+    row_offsets: Indexes
+    rows: Indexes
+
+
+class _GroupValues:
+    """What the groups of one result share."""
+
+    def __init__(self, packed: PackedGroups) -> None:
+        self.partitions = [(name, PythonValues(c)) for name, c in packed.partitions.items()]
+        self.manifest_bytes = [PythonValues(column) for column in packed.manifest_bytes]
+        self.paths = PythonValues(packed.paths)
+        self.keys = PythonValues(packed.keys)
+        self.row_offsets = packed.row_offsets
+        self.rows = packed.rows
+
+
+class Group:
+    """The rows that share one partition tuple. A view: nothing is converted until it is read."""
+
+    __slots__ = ("_index", "_values")
+
+    def __init__(self, values: _GroupValues, index: int) -> None:
+        self._values = values
+        self._index = index
+
+    @property
+    def partition(self) -> dict[str, Any]:
+        """Each partition field's value, in the spec's order."""
+        return {name: column[self._index] for name, column in self._values.partitions}
+
+    @property
+    def manifest_bytes(self) -> tuple[bytes | None, ...]:
+        """The same values in Iceberg's binary single-value form."""
+        return tuple(column[self._index] for column in self._values.manifest_bytes)
+
+    @property
+    def path(self) -> str:
+        """The directory for the group's files. Tuples can share one, so never group by it."""
+        return str(self._values.paths[self._index])
+
+    @property
+    def key(self) -> bytes:
+        """Opaque. Under one spec, equal across calls exactly when the tuples are."""
+        return bytes(self._values.keys[self._index])
+
+    @property
+    def rows(self) -> Indexes:
+        """Ascending positions in the caller's data, as `take` wants them. Read-only."""
+        offsets = self._values.row_offsets
+        return self._values.rows[offsets[self._index] : offsets[self._index + 1]]
+
+    def __repr__(self) -> str:
+        return f"Group(path={self.path!r}, rows={len(self.rows)})"
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Partitioning(Sequence[Group]):
+    """The groups, in order of first appearance. Each row is in one of them or in `bad_rows`.
+
+    Attributes:
+        spec_id: The spec that made the tuples. Commit the files under this one.
+        row_count: The rows given, bad ones included.
+        group_ids: On request, each row's position among the groups; 2**32 - 1 for a bad row.
+        row_tuples: On request, a column for each partition field with a value for each row.
+        bad_rows: The rows that were not placed, ascending.
+        faults: The causes of the first 1,000 of those.
+        changed_columns: By path, the columns in which the server changed a value by a default,
+            by rounding or by a zone. The data files must hold these values.
+        absent_columns: The columns in `may_be_absent` that the data lacked.
+    """
+
+    spec_id: int
+    row_count: int
+    group_ids: Indexes | None
+    row_tuples: pa.Table | None
+    bad_rows: Indexes
+    faults: tuple[RowFault, ...]
+    changed_columns: dict[tuple[str, ...], pa.ChunkedArray]
+    absent_columns: tuple[str, ...]
+    _packed: PackedGroups
+
+    @property
+    def partitions(self) -> pa.Table:
+        """The tuples as a table, with a row for each group."""
+        return pa.table(self._packed.partitions)
+
+    @property
+    def paths(self) -> pa.ChunkedArray:
+        """Each group's path."""
+        return self._packed.paths
+
+    @property
+    def sizes(self) -> Indexes:
+        """Each group's number of rows."""
+        return np.diff(self._packed.row_offsets)
+
+    @cached_property
+    def _values(self) -> _GroupValues:
+        return _GroupValues(self._packed)
+
+    def __len__(self) -> int:
+        return len(self._packed.keys)
+
+    def __iter__(self) -> Iterator[Group]:
+        values = self._values
+        return (Group(values, index) for index in range(len(self)))
+
+    @overload
+    def __getitem__(self, index: int) -> Group: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> list[Group]: ...
+
+    def __getitem__(self, index: int | slice) -> Group | list[Group]:
+        chosen = range(len(self))[index]
+        if isinstance(chosen, range):
+            return [Group(self._values, each) for each in chosen]
+        return Group(self._values, chosen)
+
+    def __repr__(self) -> str:
+        return (
+            f"Partitioning(spec_id={self.spec_id}, groups={len(self)}, rows={self.row_count}, "
+            f"bad_rows={len(self.bad_rows)})"
+        )

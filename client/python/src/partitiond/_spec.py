@@ -1,0 +1,76 @@
+"""A table's definition."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from google.protobuf import text_format
+
+from partitiond import _table_json
+from partitiond._table_json import Document
+from partitiond.v1 import spec_pb2
+
+if TYPE_CHECKING:
+    from pyiceberg.table import Table
+
+
+class IcebergSpec:
+    """An Iceberg table's schema, partition spec and sort order.
+
+    Documents are JSON text, bytes or parsed JSON. Anything in them that partitioning does not
+    need, such as credentials, properties and snapshots, is dropped at once. A spec is immutable,
+    hashable and picklable.
+    """
+
+    __slots__ = ("_wire",)
+
+    def __init__(
+        self, schema_json: Document, spec_json: Document, sort_order_json: Document | None = None
+    ) -> None:
+        parts = spec_pb2.IcebergParts(
+            schema_json=_table_json.strip(schema_json, _table_json.SCHEMA, "the schema"),
+            spec_json=_table_json.strip(spec_json, _table_json.SPEC, "the partition spec"),
+        )
+        if sort_order_json:
+            parts.sort_order_json = _table_json.strip(
+                sort_order_json, _table_json.SORT_ORDER, "the sort order"
+            )
+        self._wire: bytes = spec_pb2.Spec(iceberg_parts=parts).SerializeToString()
+
+    @classmethod
+    def from_metadata(cls, metadata: Document, spec_id: int | None = None) -> IcebergSpec:
+        """From table metadata or a REST load-table reply. `spec_id` defaults to the table's."""
+        table = spec_pb2.IcebergTable(json=_table_json.strip_metadata(metadata), spec_id=spec_id)
+        return cls._from_message(spec_pb2.Spec(iceberg_table=table))
+
+    @classmethod
+    def from_table(cls, table: Table, spec_id: int | None = None) -> IcebergSpec:
+        """From a PyIceberg table as it is now. `spec_id` defaults to the table's."""
+        attributes = {key.replace("-", "_") for key in _table_json.METADATA}
+        return cls.from_metadata(table.metadata.model_dump_json(include=attributes), spec_id)
+
+    @classmethod
+    def from_text(cls, columns: str, partition_by: str = "") -> IcebergSpec:
+        """From the short form: `"id long, ts timestamptz"` and `"day(ts), bucket(16, id)"`."""
+        short_form = spec_pb2.ShortForm(columns=columns, partition_by=partition_by)
+        return cls._from_message(spec_pb2.Spec(short_form=short_form))
+
+    @classmethod
+    def _from_message(cls, message: spec_pb2.Spec) -> IcebergSpec:
+        spec = cls.__new__(cls)
+        spec._wire = message.SerializeToString()
+        return spec
+
+    def __bytes__(self) -> bytes:
+        """The serialized `partitiond.v1.Spec`: all that is sent of the table."""
+        return self._wire
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, IcebergSpec) and self._wire == other._wire
+
+    def __hash__(self) -> int:
+        return hash(self._wire)
+
+    def __repr__(self) -> str:
+        text = text_format.MessageToString(spec_pb2.Spec.FromString(self._wire), as_one_line=True)
+        return "IcebergSpec({})".format(text.replace('\\"', '"'))

@@ -1,0 +1,1 @@
+"""The messages of the partitiond.v1 API, made by scripts/generate."""

@@ -1,0 +1,84 @@
+from partitiond.v1 import batch_pb2 as _batch_pb2
+from partitiond.v1 import result_pb2 as _result_pb2
+from partitiond.v1 import spec_pb2 as _spec_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+BAD_ROW_POLICY_FAIL: BadRowPolicy
+BAD_ROW_POLICY_REPORT: BadRowPolicy
+BAD_ROW_POLICY_UNSPECIFIED: BadRowPolicy
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class DescribeRequest(_message.Message):
+    __slots__ = ["spec"]
+    SPEC_FIELD_NUMBER: _ClassVar[int]
+    spec: _spec_pb2.Spec
+    def __init__(self, spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ...) -> None: ...
+
+class DescribeResponse(_message.Message):
+    __slots__ = ["description"]
+    DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
+    description: _spec_pb2.Description
+    def __init__(self, description: _Optional[_Union[_spec_pb2.Description, _Mapping]] = ...) -> None: ...
+
+class PartitionOptions(_message.Message):
+    __slots__ = ["group_ids", "packed", "read", "return_converted_columns", "row_tuples"]
+    GROUP_IDS_FIELD_NUMBER: _ClassVar[int]
+    PACKED_FIELD_NUMBER: _ClassVar[int]
+    READ_FIELD_NUMBER: _ClassVar[int]
+    RETURN_CONVERTED_COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    ROW_TUPLES_FIELD_NUMBER: _ClassVar[int]
+    group_ids: bool
+    packed: bool
+    read: ReadOptions
+    return_converted_columns: bool
+    row_tuples: bool
+    def __init__(self, read: _Optional[_Union[ReadOptions, _Mapping]] = ..., packed: bool = ..., group_ids: bool = ..., row_tuples: bool = ..., return_converted_columns: bool = ...) -> None: ...
+
+class PartitionRequest(_message.Message):
+    __slots__ = ["batch", "options", "spec"]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    SPEC_FIELD_NUMBER: _ClassVar[int]
+    batch: _batch_pb2.Batch
+    options: PartitionOptions
+    spec: _spec_pb2.Spec
+    def __init__(self, spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ..., options: _Optional[_Union[PartitionOptions, _Mapping]] = ..., batch: _Optional[_Union[_batch_pb2.Batch, _Mapping]] = ...) -> None: ...
+
+class PartitionResponse(_message.Message):
+    __slots__ = ["result"]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    result: _result_pb2.PartitionResult
+    def __init__(self, result: _Optional[_Union[_result_pb2.PartitionResult, _Mapping]] = ...) -> None: ...
+
+class PartitionStreamRequest(_message.Message):
+    __slots__ = ["batch", "options", "spec"]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    SPEC_FIELD_NUMBER: _ClassVar[int]
+    batch: _batch_pb2.Batch
+    options: PartitionOptions
+    spec: _spec_pb2.Spec
+    def __init__(self, spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ..., options: _Optional[_Union[PartitionOptions, _Mapping]] = ..., batch: _Optional[_Union[_batch_pb2.Batch, _Mapping]] = ...) -> None: ...
+
+class PartitionStreamResponse(_message.Message):
+    __slots__ = ["result"]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    result: _result_pb2.PartitionResult
+    def __init__(self, result: _Optional[_Union[_result_pb2.PartitionResult, _Mapping]] = ...) -> None: ...
+
+class ReadOptions(_message.Message):
+    __slots__ = ["bad_rows", "may_be_absent", "zone"]
+    BAD_ROWS_FIELD_NUMBER: _ClassVar[int]
+    MAY_BE_ABSENT_FIELD_NUMBER: _ClassVar[int]
+    ZONE_FIELD_NUMBER: _ClassVar[int]
+    bad_rows: BadRowPolicy
+    may_be_absent: _containers.RepeatedScalarFieldContainer[str]
+    zone: str
+    def __init__(self, zone: _Optional[str] = ..., may_be_absent: _Optional[_Iterable[str]] = ..., bad_rows: _Optional[_Union[BadRowPolicy, str]] = ...) -> None: ...
+
+class BadRowPolicy(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = []

@@ -1,0 +1,86 @@
+from google.protobuf.internal import containers as _containers
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Description(_message.Message):
+    __slots__ = ["fields", "input_columns", "partition_type_json", "spec_id", "spec_json", "unwritable_reason", "writable"]
+    FIELDS_FIELD_NUMBER: _ClassVar[int]
+    INPUT_COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    PARTITION_TYPE_JSON_FIELD_NUMBER: _ClassVar[int]
+    SPEC_ID_FIELD_NUMBER: _ClassVar[int]
+    SPEC_JSON_FIELD_NUMBER: _ClassVar[int]
+    UNWRITABLE_REASON_FIELD_NUMBER: _ClassVar[int]
+    WRITABLE_FIELD_NUMBER: _ClassVar[int]
+    fields: _containers.RepeatedCompositeFieldContainer[PartitionField]
+    input_columns: _containers.RepeatedCompositeFieldContainer[InputColumn]
+    partition_type_json: str
+    spec_id: int
+    spec_json: str
+    unwritable_reason: str
+    writable: bool
+    def __init__(self, spec_id: _Optional[int] = ..., writable: bool = ..., unwritable_reason: _Optional[str] = ..., partition_type_json: _Optional[str] = ..., spec_json: _Optional[str] = ..., fields: _Optional[_Iterable[_Union[PartitionField, _Mapping]]] = ..., input_columns: _Optional[_Iterable[_Union[InputColumn, _Mapping]]] = ...) -> None: ...
+
+class IcebergParts(_message.Message):
+    __slots__ = ["schema_json", "sort_order_json", "spec_json"]
+    SCHEMA_JSON_FIELD_NUMBER: _ClassVar[int]
+    SORT_ORDER_JSON_FIELD_NUMBER: _ClassVar[int]
+    SPEC_JSON_FIELD_NUMBER: _ClassVar[int]
+    schema_json: str
+    sort_order_json: str
+    spec_json: str
+    def __init__(self, schema_json: _Optional[str] = ..., spec_json: _Optional[str] = ..., sort_order_json: _Optional[str] = ...) -> None: ...
+
+class IcebergTable(_message.Message):
+    __slots__ = ["json", "spec_id"]
+    JSON_FIELD_NUMBER: _ClassVar[int]
+    SPEC_ID_FIELD_NUMBER: _ClassVar[int]
+    json: str
+    spec_id: int
+    def __init__(self, json: _Optional[str] = ..., spec_id: _Optional[int] = ...) -> None: ...
+
+class InputColumn(_message.Message):
+    __slots__ = ["field_id", "path", "required", "type"]
+    FIELD_ID_FIELD_NUMBER: _ClassVar[int]
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    REQUIRED_FIELD_NUMBER: _ClassVar[int]
+    TYPE_FIELD_NUMBER: _ClassVar[int]
+    field_id: int
+    path: _containers.RepeatedScalarFieldContainer[str]
+    required: bool
+    type: str
+    def __init__(self, path: _Optional[_Iterable[str]] = ..., field_id: _Optional[int] = ..., type: _Optional[str] = ..., required: bool = ...) -> None: ...
+
+class PartitionField(_message.Message):
+    __slots__ = ["field_id", "name", "source", "transform", "type"]
+    FIELD_ID_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    TRANSFORM_FIELD_NUMBER: _ClassVar[int]
+    TYPE_FIELD_NUMBER: _ClassVar[int]
+    field_id: int
+    name: str
+    source: str
+    transform: str
+    type: str
+    def __init__(self, field_id: _Optional[int] = ..., name: _Optional[str] = ..., transform: _Optional[str] = ..., source: _Optional[str] = ..., type: _Optional[str] = ...) -> None: ...
+
+class ShortForm(_message.Message):
+    __slots__ = ["columns", "partition_by"]
+    COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    PARTITION_BY_FIELD_NUMBER: _ClassVar[int]
+    columns: str
+    partition_by: str
+    def __init__(self, columns: _Optional[str] = ..., partition_by: _Optional[str] = ...) -> None: ...
+
+class Spec(_message.Message):
+    __slots__ = ["iceberg_parts", "iceberg_table", "short_form"]
+    ICEBERG_PARTS_FIELD_NUMBER: _ClassVar[int]
+    ICEBERG_TABLE_FIELD_NUMBER: _ClassVar[int]
+    SHORT_FORM_FIELD_NUMBER: _ClassVar[int]
+    iceberg_parts: IcebergParts
+    iceberg_table: IcebergTable
+    short_form: ShortForm
+    def __init__(self, iceberg_table: _Optional[_Union[IcebergTable, _Mapping]] = ..., iceberg_parts: _Optional[_Union[IcebergParts, _Mapping]] = ..., short_form: _Optional[_Union[ShortForm, _Mapping]] = ...) -> None: ...
