@@ -1,0 +1,92 @@
+#include "console.h"
+
+#include <absl/strings/cord.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <chrono>
+#include <cstdio>
+#include <cstring>
+#include <utility>
+
+namespace partitiond::cli {
+namespace {
+
+constexpr const char* kUsageKey = "partitionctl/usage";
+constexpr const char* kEraseLine = "\r\x1b[K";
+
+bool progress_shown = false;
+
+}  // namespace
+
+absl::Status UsageError(const std::string& message) {
+  absl::Status status = absl::InvalidArgumentError(message);
+  status.SetPayload(kUsageKey, absl::Cord());
+  return status;
+}
+
+bool IsUsageError(const absl::Status& status) { return status.GetPayload(kUsageKey).has_value(); }
+
+std::string Printable(std::string_view text) {
+  std::string printable;
+  printable.reserve(text.size());
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const unsigned byte = static_cast<unsigned char>(text[i]);
+    // U+0080 to U+009F are control characters too.
+    const bool c1 = byte == 0xc2 && i + 1 < text.size() && (text[i + 1] & 0xe0) == 0x80;
+    if (c1 || byte < 0x20 || byte == 0x7f) {
+      printable += fmt::format("\\u{:04x}", c1 ? static_cast<unsigned char>(text[++i]) : byte);
+    } else {
+      printable += text[i];
+    }
+  }
+  return printable;
+}
+
+std::string JsonString(std::string_view text) {
+  std::string json = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\') json += '\\';
+    json += c;
+  }
+  return Printable(json + '"');
+}
+
+std::string WithCommas(std::uint64_t number) {
+  if (number < 1000) return std::to_string(number);
+  return fmt::format("{},{:03}", WithCommas(number / 1000), number % 1000);
+}
+
+std::string Counted(std::uint64_t number, std::string_view noun) {
+  return fmt::format("{} {}{}", WithCommas(number), noun, number == 1 ? "" : "s");
+}
+
+void PrintLine(std::string_view line) { std::puts(Printable(line).c_str()); }
+
+absl::Status FlushOutput() {
+  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return absl::OkStatus();
+  return UsageError(fmt::format("cannot write the output: {}", std::strerror(errno)));
+}
+
+void PrintMessage(std::string_view message) {
+  ClearProgress();
+  std::fprintf(stderr, "partitionctl: %s\n", Printable(message).c_str());
+}
+
+void ShowProgress(std::string_view text) {
+  using Clock = std::chrono::steady_clock;
+  constexpr auto kPause = std::chrono::milliseconds(100);
+  static const bool on_terminal = isatty(STDERR_FILENO) != 0;
+  static Clock::time_point next = Clock::now() + kPause;
+  if (!on_terminal || Clock::now() < next) return;
+  next = Clock::now() + kPause;
+  std::fprintf(stderr, "%s%s", kEraseLine, Printable(text).c_str());
+  progress_shown = true;
+}
+
+void ClearProgress() {
+  if (std::exchange(progress_shown, false)) std::fputs(kEraseLine, stderr);
+}
+
+}  // namespace partitiond::cli

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+// All that partitionctl writes passes through here, so no text can steer a terminal.
+namespace partitiond::cli {
+
+// An error in the command line or in the files that it names.
+absl::Status UsageError(const std::string& message);
+bool IsUsageError(const absl::Status& status);
+
+// `text` with each control character as a `\u` escape. One line of JSON keeps its meaning.
+std::string Printable(std::string_view text);
+std::string JsonString(std::string_view text);
+
+// "1,234,567".
+std::string WithCommas(std::uint64_t number);
+// "1 row", "2,000 rows".
+std::string Counted(std::uint64_t number, std::string_view noun);
+
+// Writes a line to standard output. A failure to write shows in FlushOutput.
+void PrintLine(std::string_view line);
+absl::Status FlushOutput();
+// Writes a line to standard error, in place of any progress.
+void PrintMessage(std::string_view message);
+
+// One line on standard error that each call rewrites. Shown only on a terminal, and not at first.
+void ShowProgress(std::string_view text);
+void ClearProgress();
+
+}  // namespace partitiond::cli

@@ -1,0 +1,107 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "commands.h"
+#include "console.h"
+#include "partitiond/base/error.h"
+
+namespace partitiond::cli {
+namespace {
+
+using Row = std::vector<std::string>;
+
+std::size_t CharacterCount(std::string_view text) {
+  return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
+}
+
+// Prints a heading row and those under it, after an empty line. Prints nothing for a bare heading.
+void PrintAligned(const std::vector<Row>& rows) {
+  if (rows.size() == 1) return;
+  constexpr std::size_t kWidestAligned = 40;
+  std::vector<std::size_t> widths(rows.front().size());
+  for (const Row& row : rows) {
+    for (std::size_t i = 0; i + 1 < row.size(); ++i) {
+      widths[i] = std::clamp(CharacterCount(Printable(row[i])), widths[i], kWidestAligned);
+    }
+  }
+  PrintLine("");
+  for (const Row& row : rows) {
+    std::string line;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      line += fmt::format("{}{:{}}", i == 0 ? "" : "  ", Printable(row[i]), widths[i]);
+    }
+    PrintLine(line);
+  }
+}
+
+void PrintTable(const v1::Description& description) {
+  PrintLine(fmt::format(
+      "Spec {}: {}, {}", description.spec_id(),
+      description.fields().empty() ? "unpartitioned"
+                                   : Counted(description.fields_size(), "partition field"),
+      description.writable() ? "writable" : "not writable: " + description.unwritable_reason()));
+
+  std::vector<Row> fields = {{"FIELD", "ID", "TRANSFORM", "SOURCE", "TYPE"}};
+  for (const v1::PartitionField& field : description.fields()) {
+    fields.push_back({field.name(), std::to_string(field.field_id()), field.transform(),
+                      field.source().empty() ? "(dropped)" : field.source(), field.type()});
+  }
+  PrintAligned(fields);
+
+  std::vector<Row> columns = {{"NEEDED COLUMN", "ID", "TYPE", "REQUIRED"}};
+  for (const v1::InputColumn& column : description.input_columns()) {
+    columns.push_back({fmt::format("{}", fmt::join(column.path(), ".")),
+                       std::to_string(column.field_id()), column.type(),
+                       column.required() ? "yes" : "no"});
+  }
+  PrintAligned(columns);
+}
+
+// The items of a JSON array, without its brackets.
+template <class Items, class ToJson>
+std::string JsonItems(const Items& items, ToJson to_json) {
+  std::vector<std::string> json(items.size());
+  std::ranges::transform(items, json.begin(), to_json);
+  return fmt::format("{}", fmt::join(json, ","));
+}
+
+std::string FieldJson(const v1::PartitionField& field) {
+  return fmt::format(R"({{"name":{},"field_id":{},"transform":{},"source":{},"type":{}}})",
+                     JsonString(field.name()), field.field_id(), JsonString(field.transform()),
+                     field.source().empty() ? "null" : JsonString(field.source()),
+                     JsonString(field.type()));
+}
+
+std::string ColumnJson(const v1::InputColumn& column) {
+  return fmt::format(R"({{"path":[{}],"field_id":{},"type":{},"required":{}}})",
+                     JsonItems(column.path(), JsonString), column.field_id(),
+                     JsonString(column.type()), column.required());
+}
+
+void PrintJson(const v1::Description& description) {
+  PrintLine(fmt::format(
+      R"({{"spec_id":{},"writable":{},"unwritable_reason":{},"partition_type":{},"spec":{},)"
+      R"("fields":[{}],"input_columns":[{}]}})",
+      description.spec_id(), description.writable(),
+      description.writable() ? "null" : JsonString(description.unwritable_reason()),
+      description.partition_type_json(), description.spec_json(),
+      JsonItems(description.fields(), FieldJson),
+      JsonItems(description.input_columns(), ColumnJson)));
+}
+
+}  // namespace
+
+absl::Status RunDescribe(const client::Client& client, const v1::Spec& spec, const Flags& flags) {
+  PARTITIOND_ASSIGN_OR_RETURN(const v1::Description description, client.Describe(spec));
+  if (flags.json) {
+    PrintJson(description);
+  } else {
+    PrintTable(description);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace partitiond::cli

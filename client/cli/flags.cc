@@ -1,0 +1,186 @@
+#include "flags.h"
+
+#include <google/protobuf/stubs/common.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <cstdlib>
+
+#include "console.h"
+
+namespace partitiond::cli {
+namespace {
+
+constexpr const char* kMainFooter = R"(Examples:
+  partitionctl health --server unix:/run/partitiond/api.sock
+  partitionctl describe --iceberg-metadata v3.metadata.json
+  partitionctl partition --columns 'id long, ts timestamptz' \
+      --by 'day(ts), bucket(16, id)' rows.jsonl
+
+Exit status:
+  0  success
+  1  the spec or a row was refused
+  2  wrong usage, or a file cannot be read or written
+  3  the server cannot be reached or is not serving
+
+Run 'partitionctl COMMAND --help' for a command's options.)";
+
+constexpr const char* kHealthFooter = R"(Example:
+  partitionctl health --server unix:/run/partitiond/api.sock --timeout 1)";
+
+constexpr const char* kDescribeFooter = R"(Examples:
+  partitionctl describe --iceberg-metadata v3.metadata.json --spec-id 1
+  partitionctl describe --columns 'geo struct<city string>' \
+      --by 'truncate(2, geo.city) as prefix' --output json)";
+
+constexpr const char* kPartitionFooter = R"(Examples:
+  echo '{"id": 34, "ts": "2024-05-01T09:30:00Z"}' | partitionctl partition \
+      --columns 'id long, ts timestamptz' --by 'day(ts), bucket(16, id)'
+  zcat rows.jsonl.gz | partitionctl partition \
+      --iceberg-metadata v3.metadata.json --bad-rows report --output json)";
+
+// Text goes into protobuf strings, which must be UTF-8.
+const CLI::Validator kUtf8(
+    [](const std::string& text) {
+      return google::protobuf::internal::IsStructurallyValidUTF8(text) ? "" : "not UTF-8 text";
+    },
+    "");
+
+// CLI::Range lets NaN through, and prints its bounds in the help.
+CLI::Validator Within(double least, double most, const std::string& complaint) {
+  return {[=](const std::string& text) {
+            char* end = nullptr;
+            const double value = std::strtod(text.c_str(), &end);
+            return !text.empty() && *end == '\0' && value >= least && value <= most ? ""
+                                                                                    : complaint;
+          },
+          ""};
+}
+
+// An option that is either `usual`, its default, or `other`, which sets `is_other`.
+void AddChoice(CLI::App& command, const std::string& name, const std::string& usual,
+               const std::string& other, bool& is_other, const std::string& help) {
+  command
+      .add_option_function<std::string>(
+          name, [&is_other, other](const std::string& value) { is_other = value == other; }, help)
+      ->transform(CLI::IsMember({usual, other}, CLI::ignore_case).description(""))
+      ->type_name(usual + "|" + other);
+}
+
+void AddCommonFlags(CLI::App& app, Flags& flags) {
+  app.add_option("--server", flags.server, "HOST:PORT or unix:PATH\n(default 127.0.0.1:50051)")
+      ->type_name("ADDR")
+      ->envname("PARTITIOND_SERVER");
+  AddChoice(app, "--output", "table", "json", flags.json, "For people (default) or for programs");
+  app.add_option("--timeout", flags.timeout_seconds, "Longest wait for each answer (default 30)")
+      ->type_name("SECONDS")
+      ->check(Within(0.001, 86400, "must be from 0.001 to 86400 seconds"));
+}
+
+void AddTableFlags(CLI::App& command, TableFlags& table) {
+  const auto add = [&](const char* name, auto& value, const char* type, const char* help) {
+    return command.add_option(name, value, help)->type_name(type)->group("Table");
+  };
+  add("--iceberg-metadata", table.iceberg_metadata, "FILE",
+      "Table metadata, or a REST load-table reply");
+  add("--spec-id", table.spec_id, "N", "A spec in it other than the table's default");
+  add("--iceberg-schema", table.iceberg_schema, "FILE", "Or: a schema,");
+  add("--iceberg-spec", table.iceberg_spec, "FILE", "a partition spec");
+  add("--iceberg-sort-order", table.iceberg_sort_order, "FILE", "and, if any, a sort order");
+  add("--columns", table.columns, "TEXT", "Or: columns, as in 'id long, ts timestamptz',")
+      ->check(kUtf8);
+  add("--by", table.by, "TEXT", "and fields, as in 'day(ts), bucket(16, id)'")->check(kUtf8);
+}
+
+// One rule here reads better, in the help and in its complaint, than a web of needs and excludes.
+void CheckTableFlags(const CLI::App& command) {
+  const auto given = [&](const char* name) { return command.count(name) > 0; };
+  const auto require = [&](const char* flag, const char* partner) {
+    if (given(flag) && !given(partner)) throw CLI::RequiresError(flag, partner);
+  };
+  require("--spec-id", "--iceberg-metadata");
+  require("--iceberg-schema", "--iceberg-spec");
+  require("--iceberg-spec", "--iceberg-schema");
+  require("--iceberg-sort-order", "--iceberg-schema");
+  require("--columns", "--by");
+  require("--by", "--columns");
+  if (given("--iceberg-metadata") + given("--iceberg-schema") + given("--columns") != 1) {
+    throw CLI::ValidationError(
+        "give the table in one way: --iceberg-metadata, --iceberg-schema with --iceberg-spec, or "
+        "--columns with --by");
+  }
+}
+
+void AddRowFlags(CLI::App& command, RowFlags& rows) {
+  command.add_option("FILE", rows.input, "JSON Lines, an object a row (default: stdin)")
+      ->type_name("");
+  command
+      .add_option("--zone", rows.zone,
+                  "Zone for timestamps that lack one, or whose\ncolumn does: Europe/Oslo, +05:30")
+      ->type_name("NAME")
+      ->check(kUtf8);
+  command
+      .add_option("--may-be-absent", rows.may_be_absent,
+                  "A column that every row may lack; repeatable")
+      ->type_name("COLUMN")
+      ->allow_extra_args(false)
+      ->check(kUtf8);
+  AddChoice(command, "--bad-rows", "fail", "report", rows.report_bad_rows,
+            "Stop at the first (default), or list them and\nplace the rest; both exit 1");
+  command
+      .add_option("--batch-bytes", rows.batch_bytes, "Input to send at a time (default 1048576)")
+      ->type_name("N")
+      ->check(Within(1, 16 << 20, "must be from 1 to 16777216"));
+}
+
+}  // namespace
+
+std::variant<Flags, ExitCode> ParseFlags(int argc, char** argv) {
+  Flags flags;
+  CLI::App app("Asks a partitiond server which partition each row belongs in.", "partitionctl");
+  app.set_version_flag("--version", "partitionctl " PARTITIOND_VERSION);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app.require_subcommand(0, 1);
+  app.footer(kMainFooter);
+
+  const auto add_command = [&](Command id, const char* name, const char* job, const char* footer) {
+    CLI::App* command = app.add_subcommand(name, job)->group("Commands")->footer(footer);
+    command->preparse_callback([&flags, id](std::size_t) { flags.command = id; });
+    AddCommonFlags(*command, flags);
+    if (id != Command::kHealth) {
+      AddTableFlags(*command, flags.table);
+      command->callback([command] { CheckTableFlags(*command); });
+    }
+    return command;
+  };
+  add_command(Command::kHealth, "health", "Say whether the server is serving", kHealthFooter);
+  add_command(Command::kDescribe, "describe", "Check a spec and say what it means",
+              kDescribeFooter);
+  CLI::App* partition =
+      add_command(Command::kPartition, "partition", "Group rows by partition", kPartitionFooter);
+  AddRowFlags(*partition, flags.rows);
+  partition
+      ->add_option("--top", flags.top,
+                   "Partitions that the table lists, largest first\n"
+                   "(default: 40 on a terminal, else all; 0 is all)")
+      ->type_name("N")
+      ->check(Within(0, 1e15, "must be 0 or more"));
+
+  try {
+    app.parse(argc, argv);
+    if (app.get_subcommands().empty()) throw CLI::RequiredError("a command");
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return ExitCode::kSuccess;
+  } catch (const CLI::ParseError& error) {
+    const auto commands = app.get_subcommands();
+    const std::string command = commands.empty() ? "" : commands.front()->get_name() + " ";
+    PrintMessage(error.what());
+    PrintMessage("see 'partitionctl " + command + "--help'");
+    return ExitCode::kUsage;
+  }
+  return flags;
+}
+
+}  // namespace partitiond::cli

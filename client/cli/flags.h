@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace partitiond::cli {
+
+enum class ExitCode : std::uint8_t { kSuccess = 0, kRefused = 1, kUsage = 2, kUnreachable = 3 };
+
+enum class Command : std::uint8_t { kHealth, kDescribe, kPartition };
+
+// Exactly one way of giving the table is set.
+struct TableFlags {
+  std::optional<std::string> iceberg_metadata;
+  std::optional<int> spec_id;
+  std::optional<std::string> iceberg_schema;
+  std::string iceberg_spec;
+  std::optional<std::string> iceberg_sort_order;
+  std::string columns;
+  std::string by;
+};
+
+// Where rows come from and how to read them.
+struct RowFlags {
+  std::string input = "-";
+  std::string zone;
+  std::vector<std::string> may_be_absent;
+  bool report_bad_rows = false;
+  std::size_t batch_bytes = 1 << 20;
+};
+
+struct Flags {
+  Command command = Command::kHealth;
+  std::string server = "127.0.0.1:50051";
+  double timeout_seconds = 30;
+  bool json = false;
+  TableFlags table;
+  RowFlags rows;
+  std::optional<std::size_t> top;
+};
+
+// The flags, or the code to exit with once help, the version or a complaint has been printed.
+std::variant<Flags, ExitCode> ParseFlags(int argc, char** argv);
+
+}  // namespace partitiond::cli

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace partitiond::cli {
+
+// A file, a pipe or, for the path "-", standard input.
+class InputFile {
+ public:
+  static absl::StatusOr<InputFile> Open(const std::string& path);
+
+  // Appends `count` bytes to `text`, or fewer at the end of the file. False if there were none.
+  absl::StatusOr<bool> Append(std::string& text, std::size_t count);
+  // Zero if it is not known.
+  std::uint64_t size() const { return size_; }
+
+ private:
+  struct Closer {
+    void operator()(std::FILE* file) const { std::fclose(file); }
+  };
+
+  absl::Status ReadError(int error) const;
+
+  std::string name_;
+  std::unique_ptr<std::FILE, Closer> file_;
+  std::uint64_t size_ = 0;
+};
+
+// The whole of a file that defines a table.
+absl::StatusOr<std::string> ReadTableFile(const std::string& path);
+
+// Consecutive whole lines of the input.
+struct Lines {
+  std::string text;
+  std::uint64_t first_line = 1;
+};
+
+// Cuts the input at line ends into batches of about `batch_bytes`, or of one longer line.
+class LineReader {
+ public:
+  LineReader(InputFile file, std::size_t batch_bytes)
+      : file_(std::move(file)), batch_bytes_(batch_bytes) {}
+
+  // Fills `lines`, reusing its memory. Its text is empty at the end of the input.
+  absl::Status Next(Lines& lines);
+  const InputFile& file() const { return file_; }
+
+ private:
+  InputFile file_;
+  std::size_t batch_bytes_;
+  std::string partial_line_;
+  std::uint64_t next_line_ = 1;
+};
+
+// Finds the input's line number for rows of one batch, in which blank lines are not rows.
+class LineFinder {
+ public:
+  explicit LineFinder(const Lines& lines) : rest_(lines.text), line_(lines.first_line - 1) {}
+
+  // Rows must be asked for in ascending order.
+  std::uint64_t LineOf(std::uint32_t row);
+
+ private:
+  std::string_view rest_;
+  std::uint64_t line_;
+  std::uint64_t rows_passed_ = 0;
+};
+
+}  // namespace partitiond::cli

@@ -1,0 +1,99 @@
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "commands.h"
+#include "console.h"
+#include "flags.h"
+#include "input.h"
+#include "partitiond/base/error.h"
+#include "partitiond/client/spec.h"
+
+namespace partitiond::cli {
+namespace {
+
+// A socket would take a closed stream's number, and then be read as rows or written with output.
+// What takes its place is open in the wrong direction, so using it still fails.
+void HoldClosedStreams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) == -1)
+      open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
+absl::StatusOr<v1::Spec> LoadSpec(const TableFlags& table) {
+  if (table.iceberg_metadata) {
+    PARTITIOND_ASSIGN_OR_RETURN(const std::string json, ReadTableFile(*table.iceberg_metadata));
+    return client::IcebergTableSpec(json, table.spec_id);
+  }
+  if (table.iceberg_schema) {
+    PARTITIOND_ASSIGN_OR_RETURN(const std::string schema, ReadTableFile(*table.iceberg_schema));
+    PARTITIOND_ASSIGN_OR_RETURN(const std::string spec, ReadTableFile(table.iceberg_spec));
+    std::optional<std::string> sort_order;
+    if (table.iceberg_sort_order) {
+      PARTITIOND_ASSIGN_OR_RETURN(sort_order, ReadTableFile(*table.iceberg_sort_order));
+    }
+    return client::IcebergPartsSpec(schema, spec, sort_order);
+  }
+  return client::ShortFormSpec(table.columns, table.by);
+}
+
+absl::Status RunCommand(const Flags& flags) {
+  const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(
+      std::chrono::duration<double>(flags.timeout_seconds));
+  const auto client = client::Client::Connect(flags.server, {.timeout = timeout});
+  if (!client.ok()) return UsageError(std::string(client.status().message()));
+  if (flags.command == Command::kHealth) return RunHealth(*client, flags);
+
+  PARTITIOND_ASSIGN_OR_RETURN(const v1::Spec spec, LoadSpec(flags.table));
+  if (flags.command == Command::kDescribe) return RunDescribe(*client, spec, flags);
+  return RunPartition(*client, spec, flags);
+}
+
+ExitCode ExitCodeOf(const absl::Status& status) {
+  if (IsUsageError(status)) return ExitCode::kUsage;
+  switch (status.code()) {
+    case absl::StatusCode::kOk:
+      return ExitCode::kSuccess;
+    case absl::StatusCode::kInvalidArgument:
+    case absl::StatusCode::kFailedPrecondition:
+    case absl::StatusCode::kResourceExhausted:
+      return ExitCode::kRefused;
+    default:
+      return ExitCode::kUnreachable;
+  }
+}
+
+ExitCode Run(const Flags& flags) {
+  const absl::Status outcome = RunCommand(flags);
+  absl::Status status = FlushOutput();
+  status.Update(outcome);
+
+  const ExitCode code = ExitCodeOf(status);
+  const std::string message(status.message());
+  if (absl::IsDeadlineExceeded(status)) {
+    PrintMessage(fmt::format("no answer from {} within {} s (--timeout)", flags.server,
+                             flags.timeout_seconds));
+  } else if (code == ExitCode::kUnreachable) {
+    PrintMessage(fmt::format("the server at {} is unavailable: {}", flags.server, message));
+  } else if (!status.ok()) {
+    PrintMessage(message);
+  }
+  return code;
+}
+
+}  // namespace
+}  // namespace partitiond::cli
+
+int main(int argc, char** argv) {
+  namespace cli = partitiond::cli;
+  cli::HoldClosedStreams();
+  const auto parsed = cli::ParseFlags(argc, argv);
+  const auto* flags = std::get_if<cli::Flags>(&parsed);
+  return static_cast<int>(flags != nullptr ? cli::Run(*flags) : std::get<cli::ExitCode>(parsed));
+}

@@ -1,0 +1,95 @@
+#include "print_groups.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "console.h"
+
+namespace partitiond::cli {
+namespace {
+
+using client::MergedGroup;
+using Groups = std::span<const MergedGroup* const>;
+
+constexpr int kBarCells = 20;
+
+// Always kBarCells wide, and never empty.
+std::string Bar(double fraction) {
+  constexpr std::array<const char*, 9> kEighths = {" ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
+  const long eighths = std::max(1L, std::lround(fraction * kBarCells * 8));
+  std::string bar;
+  for (long cell = 0; cell < kBarCells; ++cell)
+    bar += kEighths[std::clamp(eighths - cell * 8, 0L, 8L)];
+  return bar;
+}
+
+std::uint64_t RowsIn(Groups groups) {
+  std::uint64_t rows = 0;
+  for (const MergedGroup* group : groups) rows += group->row_count;
+  return rows;
+}
+
+void PrintBars(Groups largest_first, double total_rows) {
+  const std::uint64_t largest = largest_first.front()->row_count;
+  const std::size_t width = std::max<std::size_t>(WithCommas(largest).size(), 4);
+  PrintLine(fmt::format("{:>{}}   SHARE  {:{}}  PARTITION", "ROWS", width, "", kBarCells));
+  for (const MergedGroup* group : largest_first) {
+    const double rows = group->row_count;
+    PrintLine(fmt::format("{:>{}}  {:5.1f}%  {}  {}", WithCommas(group->row_count), width,
+                          100 * rows / total_rows, Bar(rows / largest),
+                          group->path.empty() ? "(unpartitioned)" : group->path));
+  }
+}
+
+void PrintSkew(Groups largest_first, double total_rows) {
+  const std::uint64_t largest = largest_first.front()->row_count;
+  PrintLine(
+      fmt::format("Skew: the largest is {:.1f}x the mean (largest {}, median {}, smallest {})",
+                  largest / (total_rows / largest_first.size()), WithCommas(largest),
+                  WithCommas(largest_first[largest_first.size() / 2]->row_count),
+                  WithCommas(largest_first.back()->row_count)));
+}
+
+}  // namespace
+
+void PrintGroupsAsJson(const std::deque<MergedGroup>& groups) {
+  for (const MergedGroup& group : groups) {
+    std::vector<std::string> members;
+    members.reserve(group.partition.size());
+    for (const v1::PartitionValue& value : group.partition) {
+      members.push_back(JsonString(value.name()) + ":" + value.json());
+    }
+    PrintLine(fmt::format(R"({{"partition":{{{}}},"path":{},"rows":[{}]}})",
+                          fmt::join(members, ","), JsonString(group.path),
+                          fmt::join(group.rows, ",")));
+  }
+}
+
+void PrintGroupsAsTable(const std::deque<MergedGroup>& groups, std::size_t top) {
+  if (groups.empty()) return PrintLine("0 rows in 0 partitions");
+  std::vector<const MergedGroup*> sorted;
+  sorted.reserve(groups.size());
+  for (const MergedGroup& group : groups) sorted.push_back(&group);
+  std::ranges::stable_sort(sorted, std::greater(), &MergedGroup::row_count);
+
+  const Groups all = sorted;
+  const std::uint64_t total_rows = RowsIn(all);
+  const std::size_t listed = top == 0 ? all.size() : std::min(top, all.size());
+  PrintBars(all.first(listed), total_rows);
+  if (const Groups rest = all.subspan(listed); !rest.empty()) {
+    PrintLine(fmt::format("... and {} in {}; --top 0 lists all", Counted(RowsIn(rest), "row"),
+                          Counted(rest.size(), "more partition")));
+  }
+  PrintLine("");
+  PrintLine(fmt::format("{} in {}", Counted(total_rows, "row"), Counted(all.size(), "partition")));
+  PrintSkew(all, total_rows);
+}
+
+}  // namespace partitiond::cli

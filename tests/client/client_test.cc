@@ -1,0 +1,143 @@
+#include "partitiond/client/client.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <filesystem>
+#include <thread>
+
+#include "partitiond/base/error.h"
+#include "partitiond/client/packed_view.h"
+#include "partitiond/client/spec.h"
+
+namespace partitiond::client {
+namespace {
+
+using testing::ElementsAre;
+
+// Runs a real server on a socket of its own.
+class ClientTest : public testing::Test {
+ protected:
+  void SetUp() override {
+    ASSERT_NE(mkdtemp(directory_.data()), nullptr);
+    const std::string address = "unix:" + directory_ + "/api.sock";
+    const std::array<const char*, 6> arguments = {PARTITIOND_SERVER_PATH, "--listen",
+                                                  address.c_str(), "--metrics-listen", "off"};
+    ASSERT_EQ(posix_spawn(&server_, arguments[0], nullptr, nullptr,
+                          const_cast<char* const*>(arguments.data()), environ),
+              0);
+    client_ = Client::Connect(address);
+    for (int attempt = 0; !client_->Health().value_or(false); ++attempt) {
+      ASSERT_LT(attempt, 1000) << "the server did not start";
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    }
+  }
+
+  void TearDown() override {
+    StopServer();
+    std::filesystem::remove_all(directory_);
+  }
+
+  void StopServer() {
+    if (server_ == 0) return;
+    kill(server_, SIGKILL);
+    waitpid(std::exchange(server_, 0), nullptr, 0);
+  }
+
+  std::string directory_ = "/tmp/partitiond-XXXXXX";
+  pid_t server_ = 0;
+  absl::StatusOr<Client> client_;
+  const v1::Spec by_id_ = ShortFormSpec("id long", "id");
+};
+
+TEST_F(ClientTest, EveryBuilderMatchesItsType) {
+  const std::array<std::int32_t, 1> ints = {1};
+  const std::array<std::int64_t, 1> micros = {86'400'000'000};
+  const std::array<float, 1> floats = {1.5};
+  const std::array<double, 1> doubles = {2.5};
+  const std::array<std::int32_t, 2> offsets = {0, 2};
+  const std::array<std::uint8_t, 1> null = {0};
+  const auto result = client_->Partition(
+      ShortFormSpec("i int, l long, f float, g double, d date, t timestamp, z timestamptz, "
+                    "b binary, o struct<s string>",
+                    "i, l, f, g, d, day(t), day(z), b, o.s"),
+      std::vector{IntColumn("i", ints), LongColumn("l", micros, null), FloatColumn("f", floats),
+                  DoubleColumn("g", doubles), DateColumn("d", ints), TimestampColumn("t", micros),
+                  TimestamptzColumn("z", micros), BinaryColumn("b", offsets, "ab"),
+                  StructColumn("o", {StringColumn("s", offsets, "ab")})});
+  ASSERT_TRUE(result.ok()) << result.status();
+  ASSERT_EQ(result->groups_size(), 1);
+  EXPECT_EQ(
+      result->groups(0).path(),
+      "i=1/l=null/f=1.5/g=2.5/d=1970-01-02/t_day=1970-01-02/z_day=1970-01-02/b=YWI%3D/o.s=ab");
+}
+
+TEST_F(ClientTest, ALargeBatchComesBackPacked) {
+  std::vector<std::int64_t> ids(1'500'000);  // its reply is over gRPC's default limit of 4 MiB
+  ids[7] = 34;
+  v1::PartitionOptions options;
+  options.set_packed(true);
+  const auto result = client_->Partition(by_id_, std::vector{LongColumn("id", ids)}, options);
+  ASSERT_TRUE(result.ok()) << result.status();
+  const auto view = PackedView::Of(*result);
+  ASSERT_TRUE(view.ok()) << view.status();
+  ASSERT_EQ(view->size(), 2);
+  EXPECT_EQ(view->rows(0).size(), ids.size() - 1);
+  EXPECT_EQ(view->path(1), "id=34");
+  EXPECT_THAT(view->rows(1), ElementsAre(7));
+}
+
+TEST_F(ClientTest, AnErrorCarriesItsFault) {
+  const auto result = client_->Partition(by_id_, JsonLines{"{\"id\":1}\n{\"id\":\"x\"}"});
+  const std::optional<Fault> fault = FaultOf(result.status());
+  ASSERT_TRUE(fault) << result.status();
+  EXPECT_EQ(fault->reason, Reason::kBadRow);
+  EXPECT_EQ(fault->field, "id");
+  EXPECT_EQ(fault->row, 1);
+}
+
+TEST_F(ClientTest, AStreamKeepsTheAnswersBeforeItsError) {
+  auto stream = client_->OpenStream(by_id_);
+  ASSERT_TRUE(stream.ok()) << stream.status();
+  EXPECT_FALSE(stream->Receive().ok());
+  v1::Batch by_hand;
+  by_hand.set_json_lines(R"({"id":5})");
+  ASSERT_TRUE(stream->Send(by_hand).ok());
+  stream->Send(JsonLines{"nonsense"}).IgnoreError();
+  EXPECT_TRUE(absl::IsInvalidArgument(stream->Finish()));
+  EXPECT_EQ(stream->Receive().value().groups(0).path(), "id=5");
+  EXPECT_TRUE(absl::IsInvalidArgument(stream->Send(by_hand)));
+}
+
+TEST_F(ClientTest, FinishNoticesAnUnreadAnswer) {
+  auto stream = client_->OpenStream(by_id_);
+  ASSERT_TRUE(stream->Send(JsonLines{R"({"id":5})"}).ok());
+  EXPECT_FALSE(stream->Finish().ok());
+  EXPECT_TRUE(stream->Receive().ok());
+  EXPECT_TRUE(stream->Finish().ok());
+}
+
+TEST_F(ClientTest, ALostServerIsUnavailable) {
+  auto stream = client_->OpenStream(by_id_);
+  StopServer();
+  EXPECT_TRUE(absl::IsUnavailable(stream->Finish()));
+  EXPECT_TRUE(absl::IsUnavailable(client_->Describe(by_id_).status()));
+}
+
+TEST(Address, IsHostAndPortOrASocket) {
+  for (const char* address : {"127.0.0.1:1", "[::1]:50051", "unix:api.sock", "unix:///a/b"}) {
+    EXPECT_TRUE(Client::Connect(address).ok()) << address;
+  }
+  for (const char* address : {"", "unix:", "/a.sock", "localhost", ":1", "localhost:0",
+                              "localhost:65536", "localhost:1x", "http://localhost:1"}) {
+    EXPECT_FALSE(Client::Connect(address).ok()) << address;
+  }
+}
+
+}  // namespace
+}  // namespace partitiond::client
