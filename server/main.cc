@@ -1,3 +1,4 @@
+#include <absl/synchronization/mutex.h>
 #include <fmt/format.h>
 #include <malloc.h>
 #include <spdlog/spdlog.h>
@@ -42,6 +43,8 @@ int Serve(const Settings& settings) {
   // A log reader that goes away must not take the server with it.
   std::signal(SIGPIPE, SIG_IGN);
   KeepLargeBlocks();
+  // Debian's abseil has this debugging aid on, and it slows every lock that gRPC takes.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   StartLogging(settings.log_level);
 
   const absl::StatusOr<std::unique_ptr<Server>> server = Server::Start(settings);

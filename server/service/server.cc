@@ -61,8 +61,8 @@ class RunningServer final : public Server {
   absl::Status ServeMetrics() {
     std::string& address = settings_.metrics_listen;
     if (address == "off") return absl::OkStatus();
-    PARTITIOND_ASSIGN_OR_RETURN(exporter_, StartExporter(address, metrics_));
-    address = WithPort(address, exporter_->GetListeningPorts().front());
+    PARTITIOND_ASSIGN_OR_RETURN(exporter_, Exporter::Start(address, metrics_));
+    address = WithPort(address, exporter_->port());
     return absl::OkStatus();
   }
 
@@ -99,7 +99,7 @@ class RunningServer final : public Server {
   std::shared_ptr<Metrics> metrics_;
   WorkerPool pool_;
   std::unique_ptr<grpc::Service> service_;
-  std::unique_ptr<prometheus::Exposer> exporter_;
+  std::unique_ptr<Exporter> exporter_;
   std::unique_ptr<grpc::Server> server_;
 };
 

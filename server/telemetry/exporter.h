@@ -2,15 +2,22 @@
 
 #include <absl/status/statusor.h>
 #include <prometheus/collectable.h>
-#include <prometheus/exposer.h>
 
 #include <memory>
 #include <string>
 
 namespace partitiond::server {
 
-// Serves /metrics at host:port or unix:PATH for as long as the result lives.
-absl::StatusOr<std::unique_ptr<prometheus::Exposer>> StartExporter(
-    const std::string& address, const std::shared_ptr<prometheus::Collectable>& metrics);
+// Serves /metrics over HTTP for as long as it lives.
+class Exporter {
+ public:
+  // `address` is host:port or unix:PATH.
+  static absl::StatusOr<std::unique_ptr<Exporter>> Start(
+      const std::string& address, const std::shared_ptr<prometheus::Collectable>& metrics);
+  virtual ~Exporter() = default;
+
+  // The TCP port, or 0 on a Unix socket.
+  virtual int port() const = 0;
+};
 
 }  // namespace partitiond::server
