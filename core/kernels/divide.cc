@@ -1,7 +1,6 @@
 #include "partitiond/kernels/divide.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 
 #include "partitiond/kernels/scalar.h"
@@ -78,7 +77,7 @@ HWY_INLINE std::size_t FloorDivideAsDoubles(std::span<const std::int64_t> values
   U32s overflow_bits = hn::Zero(kU32);
   std::size_t row = 0;
   for (; row + kLanes32 <= values.size(); row += kLanes32) {
-    std::array<U32s, 2> halves;
+    U32s halves[2];  // std::array's constructor would be compiled without NEON's target flags.
     HWY_UNROLL(2)
     for (std::size_t half = 0; half < 2; ++half) {
       const U64s longs = hn::BitCast(kU64, hn::LoadU(kI64, &values[row + (half * kLanes64)]));

@@ -69,8 +69,8 @@ HWY_INLINE hn::Vec<D> LoadChunks(D d, const char* data, const std::uint32_t* off
   }
 }
 
-// The four words of the chunk at each lane's offset. Plain loads and a transposition are several
-// times faster than four gathers.
+// The four words of the chunk at each lane's offset. Plain loads and a transposition take the place
+// of four gathers, which are slow on many processors.
 HWY_INLINE std::array<U32s, 4> LoadWords(const char* data, U32s lane_offsets) {
   std::array<std::uint32_t, kLanes32> offsets;
   hn::StoreU(lane_offsets, kU32, offsets.data());
@@ -95,6 +95,7 @@ HWY_INLINE auto IsAbove(U32s sizes, std::uint32_t limit) {
 // A whole chunk must be readable at the end of each string.
 HWY_INLINE U32s HashLanes(const char* data, U32s begins, U32s lengths, std::uint32_t seed) {
   U32s hashes = hn::Set(kU32, seed);
+  U32s running = hashes;  // Runs on past a string's end, which keeps selects out of its chain.
   U32s tails = hn::Zero(kU32);
   auto wants_word = hn::FirstN(kU32, kLanes32);
   std::uint32_t done = 0;
@@ -105,7 +106,8 @@ HWY_INLINE U32s HashLanes(const char* data, U32s begins, U32s lengths, std::uint
       // The last word that a lane wants is the first that its string does not fill.
       tails = hn::IfThenElse(wants_word, word, tails);
       wants_word = IsAbove(lengths, done + 3);
-      hashes = hn::IfThenElse(wants_word, murmur3::AddWord(hashes, word), hashes);
+      running = murmur3::AddWord(running, word);
+      hashes = hn::IfThenElse(wants_word, running, hashes);
       done += 4;
     }
   } while (!hn::AllFalse(kU32, IsAbove(lengths, done)));

@@ -31,7 +31,7 @@ class Fenced {
       : usable_((values.size_bytes() + page_ - 1) / page_ * page_),
         mapping_(static_cast<char*>(
             mmap(nullptr, usable_ + (2 * page_), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
-    EXPECT_EQ(mprotect(mapping_ + page_, usable_, PROT_READ | PROT_WRITE), 0);
+    EXPECT_TRUE(values.empty() || mprotect(mapping_ + page_, usable_, PROT_READ | PROT_WRITE) == 0);
     const std::size_t gap = edge == Edge::kEnd ? usable_ - values.size_bytes() : 0;
     values_ = {reinterpret_cast<T*>(mapping_ + page_ + gap), values.size()};
     std::ranges::copy(values, values_.begin());
