@@ -1,0 +1,48 @@
+"""The README's grpcurl example works as printed, with only reflection to describe the API."""
+
+import json
+import re
+import shlex
+import subprocess
+
+import pytest
+from harness import PATIENCE_SECONDS, REPOSITORY, free_port, start_server
+
+pytestmark = pytest.mark.toolchain
+
+DEFAULT_ADDRESS = "127.0.0.1:50051"
+
+
+@pytest.fixture(scope="module")
+def address(bin_dir):
+    address = f"127.0.0.1:{free_port()}"
+    with start_server(bin_dir, "--listen", address):
+        yield address
+
+
+def run(command):
+    return subprocess.check_output(command, text=True, timeout=PATIENCE_SECONDS)
+
+
+def test_readme_example(address):
+    readme = (REPOSITORY / "README.md").read_text()
+    (example,) = re.findall(r"^```sh\n(grpcurl .*?)^```", readme, re.DOTALL | re.MULTILINE)
+    command = shlex.split(example.replace("\\\n", ""))
+    command[command.index(DEFAULT_ADDRESS)] = address
+
+    groups = json.loads(run(command))["result"]["groups"]
+
+    # Iceberg's specification gives 2017239379 as the hash of 34, and that is 3 modulo 16.
+    assert [(group["path"], group["rows"]) for group in groups] == [
+        ("ts_day=2025-03-01/id_bucket=3", [0, 2]),
+        ("ts_day=2025-03-02/id_bucket=3", [1]),
+    ]
+    for group in groups:
+        assert group["path"] in readme
+
+
+def test_every_listed_service_can_be_described(address):
+    services = run(["grpcurl", "-plaintext", address, "list"]).split()
+    assert {"partitiond.v1.PartitionService", "grpc.health.v1.Health"} <= set(services)
+    for service in services:
+        assert "rpc " in run(["grpcurl", "-plaintext", address, "describe", service])
