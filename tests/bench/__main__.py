@@ -1,0 +1,47 @@
+"""Runs benchmark suites. A suite is a module in suites/ with a function `run(setting)`."""
+
+import argparse
+import importlib
+import os
+import re
+import subprocess
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+from bench.setting import Setting
+from harness import start_server
+
+SUITES = sorted(path.stem for path in (Path(__file__).parent / "suites").glob("*.py"))
+
+
+def describe_machine(program: Path) -> str:
+    models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    target = subprocess.check_output([program, "--simd-target"], text=True)
+    java = subprocess.check_output(["java", "--version"], text=True).splitlines()[0]
+    peers = ", ".join(f"{name} {version(name)}" for name in ("pyiceberg-core", "pyarrow", "grpcio"))
+    return (
+        f"{models[0] if models else os.uname().machine}, {len(os.sched_getaffinity(0))} cores, "
+        f"kernels for {target}, load average {os.getloadavg()[0]:.1f} at the start.\n"
+        f"{java}, {peers}."
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/bench")
+    parser.add_argument("suites", nargs="*", metavar="SUITE")
+    suites = parser.parse_args().suites or SUITES
+    if unknown := set(suites) - set(SUITES):
+        parser.error(f"no suite is called {min(unknown)}. Try: {' '.join(SUITES)}")
+
+    bin_dir = Path(os.environ["PARTITIOND_BIN"])
+    program = bin_dir / "partitiond_bench"
+    print(describe_machine(program))
+    for suite in suites:
+        with start_server(bin_dir) as server, tempfile.TemporaryDirectory() as data:
+            module = importlib.import_module(f"bench.suites.{suite}")
+            module.run(Setting(program, server, Path(data)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,76 @@
+"""Times contenders at one job, checks that they agree, and prints the results as Markdown."""
+
+import dataclasses
+import statistics
+import time
+from collections.abc import Sequence
+
+import numpy as np
+from bench.contenders import Contender
+
+ROUNDS = 21
+SECONDS_PER_TURN = 0.04
+
+
+@dataclasses.dataclass(frozen=True)
+class Timing:
+    """Nanoseconds a row, in each round."""
+
+    wall: list[float] = dataclasses.field(default_factory=list)
+    cpu: list[float] = dataclasses.field(default_factory=list)
+
+
+def race(rows: int, contenders: Sequence[Contender]) -> dict[str, Timing]:
+    """Contenders take short turns, so that a slow spell of the machine falls on all of them."""
+    calls = {contender.name: _warm_up(contender) for contender in contenders}
+    timings = {contender.name: Timing() for contender in contenders}
+    for _ in range(ROUNDS):
+        for contender in contenders:
+            count, timing = calls[contender.name], timings[contender.name]
+            cpu, wall = contender.cpu_ns(), time.perf_counter_ns()
+            contender.run(count)
+            timing.wall.append((time.perf_counter_ns() - wall) / (count * rows))
+            timing.cpu.append((contender.cpu_ns() - cpu) / (count * rows))
+
+    first, *others = [contender.finish() for contender in contenders]
+    if len(first) < rows:
+        raise RuntimeError(f"{contenders[0].name} left rows out of its answer")
+    for contender, answer in zip(contenders[1:], others, strict=True):
+        if not np.array_equal(first, answer):
+            raise RuntimeError(f"{contenders[0].name} and {contender.name} give different answers")
+    return timings
+
+
+def _warm_up(contender: Contender) -> int:
+    """Returns how many calls fill a turn."""
+    contender.run(1)
+    calls, deadline = 1, time.perf_counter() + contender.warm_up_seconds
+    while True:
+        start = time.perf_counter()
+        contender.run(calls)
+        end = time.perf_counter()
+        calls = max(1, round(calls * SECONDS_PER_TURN / (end - start)))
+        if end > deadline:
+            return calls
+
+
+def fastest(timings: dict[str, Timing], *names: str) -> str:
+    return min(names, key=lambda name: statistics.median(timings[name].wall))
+
+
+def report(
+    title: str, timings: dict[str, Timing], baseline: str, targets: dict[str, float] | None = None
+) -> None:
+    """`targets` says how many times as fast as `baseline` a contender is meant to be."""
+    print(f"\n### {title}\n")
+    print(f"| | Wall, ns/row | Middle half | CPU, ns/row | Speed against {baseline} | Target |")
+    print("|---|--:|--:|--:|--:|---|")
+    for name, timing in timings.items():
+        low, wall, high = statistics.quantiles(timing.wall, n=4)
+        cpu = statistics.median(timing.cpu)
+        pairs = zip(timings[baseline].wall, timing.wall, strict=True)
+        ratio = statistics.median(theirs / ours for theirs, ours in pairs)
+        target = (targets or {}).get(name)
+        verdict = f"{target:g}x: {'met' if ratio >= target else '**missed**'}" if target else ""
+        cells = [name, f"{wall:.2f}", f"{low:.2f} to {high:.2f}", f"{cpu:.2f}", f"{ratio:.2f}x"]
+        print(f"| {' | '.join(cells)} | {verdict} |", flush=True)

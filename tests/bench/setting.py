@@ -1,0 +1,25 @@
+"""What a suite has to work with."""
+
+import dataclasses
+from pathlib import Path
+
+from bench.contenders import Worker
+from harness import Server
+from java import java_command
+
+# Long enough for the JIT's top tier to compile the loop, and for the heap to settle.
+JAVA_WARM_UP_SECONDS = 3
+
+
+@dataclasses.dataclass(frozen=True)
+class Setting:
+    program: Path  # partitiond_bench
+    server: Server
+    data: Path  # a scratch folder, from which workers read their input
+
+    def cpp(self, name: str, job: str, *, calls_server: bool = False) -> Worker:
+        command = [str(self.program), job, str(self.data), self.server.address]
+        return Worker(name, command, server_pid=self.server.process.pid if calls_server else None)
+
+    def java(self, name: str, main_class: str, job: str) -> Worker:
+        return Worker(name, java_command(main_class, job, str(self.data)), JAVA_WARM_UP_SECONDS)

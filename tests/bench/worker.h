@@ -1,0 +1,56 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <fstream>
+#include <functional>
+#include <map>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+// The C++ side of the benchmarks. contenders.py drives it, and does the timing.
+namespace partitiond::bench {
+
+struct Setting {
+  std::filesystem::path data;
+  std::string server;
+};
+
+class Job {
+ public:
+  virtual ~Job() = default;
+  // Does the work once, and keeps the result.
+  virtual void Run() = 0;
+  // The last result. Not timed.
+  virtual std::vector<std::int32_t> Answer() const = 0;
+};
+
+using Jobs = std::map<std::string, std::function<std::unique_ptr<Job>(const Setting&)>>;
+
+template <class SomeJob>
+std::unique_ptr<Job> Make(const Setting& setting) {
+  return std::make_unique<SomeJob>(setting);
+}
+
+// One for each suite.
+Jobs IcebergJobs();
+
+template <class T>
+std::vector<T> ReadValues(const std::filesystem::path& file) {
+  std::vector<T> values(std::filesystem::file_size(file) / sizeof(T));
+  std::ifstream(file, std::ios::binary)
+      .read(reinterpret_cast<char*>(values.data()), values.size() * sizeof(T));
+  return values;
+}
+
+template <class T>
+T ValueOrThrow(absl::StatusOr<T> result) {
+  if (!result.ok()) throw std::runtime_error(result.status().ToString());
+  return *std::move(result);
+}
+
+}  // namespace partitiond::bench
