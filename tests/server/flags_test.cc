@@ -1,0 +1,84 @@
+#include "partitiond/config/flags.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <sstream>
+#include <vector>
+
+namespace partitiond::server {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+class FlagsTest : public testing::Test {
+ protected:
+  ~FlagsTest() override { unsetenv("PARTITIOND_MAX_ROWS"); }
+
+  template <class Expected>
+  Expected Parse(std::vector<const char*> arguments) {
+    arguments.insert(arguments.begin(), "partitiond");
+    printed_.str("");
+    return std::get<Expected>(
+        ParseFlags(static_cast<int>(arguments.size()), arguments.data(), printed_, printed_));
+  }
+
+  std::ostringstream printed_;
+};
+
+TEST_F(FlagsTest, DefaultsToLoopback) {
+  const auto settings = Parse<Settings>({});
+  EXPECT_THAT(settings.listen, ElementsAre("127.0.0.1:50051"));
+  EXPECT_EQ(settings.metrics_listen, "127.0.0.1:9464");
+  EXPECT_EQ(settings.max_message_bytes, 67'108'864);
+}
+
+TEST_F(FlagsTest, ReadsAddressesSizesAndLevels) {
+  const auto settings =
+      Parse<Settings>({"--listen", "unix:api.sock", "--listen", "[::1]:0", "--log-level", "DEBUG",
+                       "--max-reply-bytes", "2MiB", "--max-spec-bytes", "3 kb"});
+  EXPECT_THAT(settings.listen, ElementsAre("unix:api.sock", "[::1]:0"));
+  EXPECT_EQ(settings.log_level, "debug");
+  EXPECT_EQ(settings.max_reply_bytes, 2'097'152);
+  EXPECT_EQ(settings.limits.max_spec_bytes, 3000);
+}
+
+TEST_F(FlagsTest, AFlagOverridesItsEnvironmentTwin) {
+  setenv("PARTITIOND_MAX_ROWS", "7", 1);
+  EXPECT_EQ(Parse<Settings>({}).limits.max_rows, 7);
+  EXPECT_EQ(Parse<Settings>({"--max-rows", "8"}).limits.max_rows, 8);
+  setenv("PARTITIOND_MAX_ROWS", "many", 1);
+  EXPECT_EQ(Parse<Exit>({}).code, 2);
+}
+
+TEST_F(FlagsTest, RefusesABadValueByItsFlagsName) {
+  for (const std::vector<const char*>& arguments :
+       std::vector<std::vector<const char*>>{{"--listen", "50051"},
+                                             {"--listen", ":50051"},
+                                             {"--listen", "localhost:65536"},
+                                             {"--listen", "unix:"},
+                                             {"--metrics-listen", "9464"},
+                                             {"--max-rows", "0"},
+                                             {"--max-rows", "-1"},
+                                             {"--max-rows", "2147483649"},
+                                             {"--max-reply-bytes", "2GiB"},
+                                             {"--max-reply-bytes", "-1"},
+                                             {"--max-batch-memory", "1GiB"},
+                                             {"--log-level", "loud"},
+                                             {"--no-such-flag"}}) {
+    EXPECT_EQ(Parse<Exit>(arguments).code, 2) << arguments.back();
+    EXPECT_THAT(printed_.str(), HasSubstr(arguments.front()));
+  }
+}
+
+TEST_F(FlagsTest, HelpAndVersionSucceed) {
+  EXPECT_EQ(Parse<Exit>({"--help"}).code, 0);
+  EXPECT_THAT(printed_.str(), HasSubstr("PARTITIOND_METRICS_LISTEN"));
+  EXPECT_EQ(Parse<Exit>({"--version"}).code, 0);
+  EXPECT_THAT(printed_.str(), testing::MatchesRegex("partitiond [0-9.]+\n"));
+}
+
+}  // namespace
+}  // namespace partitiond::server

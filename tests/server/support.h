@@ -1,0 +1,95 @@
+#pragma once
+
+#include <gmock/gmock.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <google/protobuf/text_format.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "partitiond/base/error.h"
+#include "partitiond/handler/handler.h"
+#include "partitiond/v1/partition_service.pb.h"
+
+namespace partitiond::server {
+
+template <class Message>
+Message FromText(const std::string& text) {
+  Message message;
+  EXPECT_TRUE(google::protobuf::TextFormat::ParseFromString(text, &message)) << text;
+  return message;
+}
+
+// Matches the message that `text` spells in the text format.
+MATCHER_P(IsMessage, text, "") {
+  *result_listener << "\n" << arg.DebugString();
+  return arg.DebugString() == FromText<std::decay_t<decltype(arg)>>(text).DebugString();
+}
+
+// Matches a status with that reason, whose message contains `text`.
+MATCHER_P2(Refuses, reason, text, "") {
+  const std::optional<Fault> fault = FaultOf(arg);
+  return fault && fault->reason == reason &&
+         std::string(arg.message()).find(text) != std::string::npos;
+}
+
+template <class T>
+std::string Pack(const std::vector<T>& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
+}
+
+// Calls a handler as a transport would.
+class HandlerTest : public testing::Test {
+ protected:
+  Outcome Send(std::string_view name, const std::string& bytes, bool only_if_small = false) {
+    if (!handler_) handler_.emplace(settings_);
+    google::protobuf::io::ArrayInputStream stream(bytes.data(), static_cast<int>(bytes.size()));
+    return handler_->Answer(*std::ranges::find(Methods(), name, &Method::name), state_,
+                            {.bytes = stream,
+                             .size = bytes.size(),
+                             .only_if_small = only_if_small,
+                             .interruption = [this] { return interruption_; }});
+  }
+
+  template <class Response>
+  static Response ReplyOf(const Outcome& outcome) {
+    Response response;
+    EXPECT_EQ(outcome.status, absl::OkStatus());
+    EXPECT_TRUE(outcome.reply && response.ParseFromArray(outcome.reply->data(),
+                                                         static_cast<int>(outcome.reply->size())));
+    return response;
+  }
+
+  static std::string Bytes(const std::string& request) {
+    return FromText<v1::PartitionRequest>(request).SerializeAsString();
+  }
+  v1::PartitionResult Partition(const std::string& request) {
+    return ReplyOf<v1::PartitionResponse>(Send("Partition", Bytes(request))).result();
+  }
+  absl::Status StatusOf(const std::string& request) {
+    return Send("Partition", Bytes(request)).status;
+  }
+
+  Settings settings_;  // may be changed until the first message
+  absl::Status interruption_;
+  std::optional<Handler> handler_;
+  CallState state_;
+};
+
+inline std::string ShortSpec(const std::string& columns, const std::string& partition_by) {
+  return "spec { short_form { columns: '" + columns + "' partition_by: '" + partition_by + "' } }";
+}
+
+inline std::string JsonRows(const std::string& lines) {
+  return "batch { json_lines: '" + lines + "' }";
+}
+
+// A batch whose one column, `c`, is that ValueList.
+inline std::string ListColumn(const std::string& list) {
+  return "batch { columns { columns { name: 'c' list { " + list + " } } } }";
+}
+
+}  // namespace partitiond::server
