@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 from harness import REPOSITORY, start_server
+from partitiond import Client
+from relay import start_relay
 
 
 @pytest.fixture(scope="session")
@@ -15,4 +17,17 @@ def bin_dir():
 def server(bin_dir):
     """A server with default settings, shared by all tests."""
     with start_server(bin_dir) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def client(server):
+    with Client(server.address) as connected:
+        yield connected
+
+
+@pytest.fixture
+def relay(server):
+    """Another address for the shared server, which records what is sent to it."""
+    with start_relay(server.address) as running:
         yield running

@@ -9,6 +9,8 @@ _OFFSET_TYPES = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large
 
 # Up to this many bytes a row, sending a whole dictionary is cheaper than pruning it.
 _CHEAP_DICTIONARY_BYTES = 8
+# Up to this many values a row, marking those in use is cheaper than hashing the indexes.
+_DENSE_VALUES_PER_ROW = 16
 
 
 def is_view(kind: pa.DataType) -> bool:
@@ -45,11 +47,22 @@ def indexes_and_values(column: pa.ChunkedArray) -> tuple[pa.Array, pa.Array]:
     indexes, values = pieces[0] if len(pieces) == 1 else _chain(pieces)
     if values.get_total_buffer_size() <= _CHEAP_DICTIONARY_BYTES * len(indexes):
         return indexes, values
-    used = pc.dictionary_encode(indexes)
-    return used.indices, take(values, used.dictionary)
+    renumbered, used = _renumber(indexes, len(values))
+    return renumbered, _take(values, used)
 
 
-def take(values: pa.Array, indexes: pa.Array) -> pa.Array:
+def _renumber(indexes: pa.Array, value_count: int) -> tuple[pa.Array, pa.Array]:
+    """The indexes counted among the values in use, and the old positions of those values."""
+    if value_count > _DENSE_VALUES_PER_ROW * len(indexes):
+        encoded = pc.dictionary_encode(indexes)
+        return encoded.indices, encoded.dictionary
+    is_used = np.zeros(value_count, bool)
+    is_used[indexes.drop_null().to_numpy()] = True
+    ranks = pa.array(np.cumsum(is_used, dtype=np.int32) - 1)
+    return ranks.take(indexes), pa.array(np.flatnonzero(is_used))
+
+
+def _take(values: pa.Array, indexes: pa.Array) -> pa.Array:
     """`values.take`, which pyarrow lacks for views."""
     if not is_view(values.type):
         return values.take(indexes)
