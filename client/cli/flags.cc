@@ -69,9 +69,9 @@ void AddChoice(CLI::App& command, const std::string& name, const std::string& us
 }
 
 void AddCommonFlags(CLI::App& app, Flags& flags) {
-  app.add_option("--server", flags.server, "HOST:PORT or unix:PATH\n(default 127.0.0.1:50051)")
-      ->type_name("ADDR")
-      ->envname("PARTITIOND_SERVER");
+  app.add_option("--server", flags.server,
+                 "HOST:PORT or unix:PATH (default:\n$PARTITIOND_SERVER, else 127.0.0.1:50051)")
+      ->type_name("ADDR");
   AddChoice(app, "--output", "table", "json", flags.json, "For people (default) or for programs");
   app.add_option("--timeout", flags.timeout_seconds, "Longest wait for each answer (default 30)")
       ->type_name("SECONDS")
@@ -138,6 +138,10 @@ void AddRowFlags(CLI::App& command, RowFlags& rows) {
 
 std::variant<Flags, ExitCode> ParseFlags(int argc, char** argv) {
   Flags flags;
+  // With CLI11's envname, the commands that were not run would override --server.
+  const char* server = std::getenv("PARTITIOND_SERVER");
+  if (server != nullptr && *server != '\0') flags.server = server;
+
   CLI::App app("Asks a partitiond server which partition each row belongs in.", "partitionctl");
   app.set_version_flag("--version", "partitionctl " PARTITIOND_VERSION);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");

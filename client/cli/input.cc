@@ -43,7 +43,7 @@ absl::StatusOr<InputFile> InputFile::Open(const std::string& path) {
 
 absl::StatusOr<bool> InputFile::Append(std::string& text, std::size_t count) {
   // A terminal would wait for more after its user has ended the input.
-  if (std::feof(file_.get()) != 0) return false;
+  if (ended()) return false;
   const std::size_t start = text.size();
   text.resize(start + count);
   text.resize(start + std::fread(text.data() + start, 1, count, file_.get()));
@@ -82,7 +82,7 @@ absl::Status LineReader::Next(Lines& lines) {
       return TooLong(fmt::format("line {}", next_line_), kMaxLineBytes);
     }
   }
-  const std::size_t end = text.rfind('\n') + 1;
+  const std::size_t end = file_.ended() ? text.size() : text.rfind('\n') + 1;
   partial_line_.assign(text, end);
   text.resize(end);
   next_line_ += std::ranges::count(text, '\n');

@@ -18,6 +18,7 @@ class InputFile {
 
   // Appends `count` bytes to `text`, or fewer at the end of the file. False if there were none.
   absl::StatusOr<bool> Append(std::string& text, std::size_t count);
+  bool ended() const { return std::feof(file_.get()) != 0; }
   // Zero if it is not known.
   std::uint64_t size() const { return size_; }
 

@@ -41,6 +41,13 @@ void ReportBadRows(const v1::BadRows& bad, const Lines& batch) {
   }
 }
 
+// A line that is not a JSON object says nothing of which columns the input has.
+bool HasReadableRow(const v1::PartitionResult& result) {
+  const v1::BadRows& bad = result.bad_rows();
+  return std::cmp_less(bad.rows_size(), result.row_count()) ||
+         !std::ranges::all_of(bad.faults(), &std::string::empty, &v1::RowFault::column);
+}
+
 // What the batches answered so far add up to.
 class Tally {
  public:
@@ -48,7 +55,8 @@ class Tally {
       : merger_(keep), unseen_columns_(std::move(expected_columns)) {}
 
   absl::Status Add(const v1::PartitionResult& result, const Lines& batch) {
-    if (result.row_count() > 0) {
+    if (HasReadableRow(result)) {
+      any_readable_row_ = true;
       std::erase_if(unseen_columns_, [&](const std::string& column) {
         return std::ranges::count(result.absent_columns(), column) == 0;
       });
@@ -69,7 +77,7 @@ class Tally {
 
   // A misspelt name must not send every row to the null partition.
   absl::Status CheckColumnsSeen() const {
-    if (unseen_columns_.empty() || merger_.row_count() == 0) return absl::OkStatus();
+    if (unseen_columns_.empty() || !any_readable_row_) return absl::OkStatus();
     return Error(Reason::kMissingColumn,
                  "no row has it: check its spelling, or allow that with --may-be-absent",
                  unseen_columns_.front());
@@ -86,6 +94,7 @@ class Tally {
  private:
   GroupMerger merger_;
   std::vector<std::string> unseen_columns_;
+  bool any_readable_row_ = false;
   std::uint64_t bad_rows_ = 0;
   std::uint64_t bytes_ = 0;
 };

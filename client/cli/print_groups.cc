@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <functional>
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "console.h"
@@ -77,7 +77,9 @@ void PrintGroupsAsTable(const std::deque<MergedGroup>& groups, std::size_t top) 
   std::vector<const MergedGroup*> sorted;
   sorted.reserve(groups.size());
   for (const MergedGroup& group : groups) sorted.push_back(&group);
-  std::ranges::stable_sort(sorted, std::greater(), &MergedGroup::row_count);
+  std::ranges::sort(sorted, [](const MergedGroup* a, const MergedGroup* b) {
+    return std::tie(b->row_count, a->path) < std::tie(a->row_count, b->path);
+  });
 
   const Groups all = sorted;
   const std::uint64_t total_rows = RowsIn(all);

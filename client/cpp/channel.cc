@@ -6,6 +6,7 @@
 #include <grpcpp/support/channel_arguments.h>
 #include <grpcpp/support/proto_buffer_reader.h>
 
+#include <algorithm>
 #include <chrono>
 #include <deque>
 #include <limits>
@@ -177,12 +178,14 @@ class GrpcChannel final : public Channel {
  public:
   GrpcChannel(const std::string& address, const ClientOptions& options)
       : timeout_(options.timeout),
-        stub_(grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(),
-                                        TunedArguments(options))) {}
+        channel_(grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(),
+                                           TunedArguments(options))),
+        stub_(channel_) {}
 
   absl::Status Call(const std::string& method, const WireMessage& request,
                     MessageLite& reply) override {
     PARTITIOND_ASSIGN_OR_RETURN(const grpc::ByteBuffer sent, ToBuffer(request));
+    DriveReconnection();
     Waiter waiter;
     grpc::ClientContext context;
     context.set_deadline(system_clock::now() + timeout_);
@@ -196,11 +199,21 @@ class GrpcChannel final : public Channel {
   }
 
   std::unique_ptr<ChannelStream> OpenStream(const std::string& method) override {
+    DriveReconnection();
     return std::make_unique<GrpcStream>(stub_, method, timeout_);
   }
 
  private:
+  // A call on a broken channel fails at once, without polling. Unless some thread polls, gRPC
+  // takes five seconds to notice that the server is back.
+  void DriveReconnection() {
+    if (channel_->GetState(false) != GRPC_CHANNEL_TRANSIENT_FAILURE) return;
+    channel_->WaitForStateChange(GRPC_CHANNEL_TRANSIENT_FAILURE,
+                                 system_clock::now() + std::min(timeout_, milliseconds(100)));
+  }
+
   milliseconds timeout_;
+  std::shared_ptr<grpc::Channel> channel_;
   grpc::GenericStub stub_;
 };
 

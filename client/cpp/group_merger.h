@@ -36,8 +36,8 @@ class GroupMerger {
   enum class Keep : std::uint8_t { kRows, kCounts };
 
   explicit GroupMerger(Keep keep = Keep::kRows) : keep_(keep) {}
-  GroupMerger(GroupMerger&&) = default;
-  GroupMerger& operator=(GroupMerger&&) = default;
+  GroupMerger(GroupMerger&&) noexcept = default;
+  GroupMerger& operator=(GroupMerger&&) noexcept = default;
 
   absl::Status Add(const v1::PartitionResult& result);
 

@@ -205,6 +205,7 @@ class TestAnyBatchSize:
     def test_a_column_that_no_row_has_must_be_allowed(self, partition):
         rows = '\n{"idd": 1}\n\n{"idd": 2}\n'
         assert_fails(partition(rows), 1, 'column "id": no row has it')
+        assert_fails(partition(rows + '{"cut sh', "--bad-rows", "report"), 1, "no row has it")
         assert rows_by_path(partition(rows, "--may-be-absent", "id")) == {"id=null": [0, 1]}
 
 
