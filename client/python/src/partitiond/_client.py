@@ -62,8 +62,7 @@ class Client:
 
     def describe(self, spec: IcebergSpec) -> Description:
         """Checks a spec and says what it means."""
-        if not isinstance(spec, IcebergSpec):
-            raise TypeError(f"spec must be an IcebergSpec, not {type(spec).__name__}")
+        _check_type(spec)
         return read_description(self._call(self._describe, describe_request(spec)))
 
     def partition(
@@ -92,6 +91,7 @@ class Client:
             group_ids: Also return each row's group.
             row_tuples: Also return each row's tuple.
         """
+        _check_type(spec)
         options = make_options(zone, may_be_absent, bad_rows, group_ids, row_tuples)
         needed = [column.path for column in self._cached_description(spec).input_columns]
         steps = Job(spec, options, rows_of(data, needed), self._batch_size).run()
@@ -122,3 +122,8 @@ class Client:
             return bytes(method(request, timeout=self._timeout))
         except grpc.RpcError as failure:
             raise from_failed_call(failure) from None
+
+
+def _check_type(spec: object) -> None:
+    if not isinstance(spec, IcebergSpec):
+        raise TypeError(f"spec must be an IcebergSpec, not {type(spec).__name__}")
