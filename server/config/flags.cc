@@ -87,6 +87,8 @@ void AddServingFlags(FlagGroup flags, Settings& settings) {
   flags.Count("workers", settings.workers, 1, 1024, "Threads for large batches");
   flags.Size("max-inline-bytes", settings.max_inline_bytes, 0, kMaxBufferBytes,
              "The largest request that is answered without waiting for a worker");
+  flags.Size("max-idle-inline-bytes", settings.max_idle_inline_bytes, 0, kMaxBufferBytes,
+             "The same while no other batch is being worked on");
   flags.Size("plan-cache-bytes", settings.plan_cache_bytes, 0, kMaxMemoryBytes,
              "Memory for compiled specs");
 }

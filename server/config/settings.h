@@ -23,6 +23,7 @@ struct Settings {
   unsigned workers = std::max(1U, std::thread::hardware_concurrency());
   unsigned max_queued_batches = 256;
   std::size_t max_inline_bytes = std::size_t{64} << 10;
+  std::size_t max_idle_inline_bytes = 4 * kMiB;
 
   Limits limits;
   std::size_t max_message_bytes = 64 * kMiB;

@@ -74,6 +74,7 @@ class Handler {
 
   Outcome Answer(const Method& method, CallState& state, const Request& request);
 
+  const Settings& settings() const { return settings_; }
   std::size_t plan_cache_bytes() const { return plans_.size_bytes(); }
   std::size_t working_memory_bytes() const { return working_memory_->used(); }
 

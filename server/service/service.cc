@@ -53,16 +53,19 @@ class Call {
     received_ = Clock::now();
     route_.metrics.MessageReceived(request.Length());
     Outcome outcome = Attempt(request, /*only_if_small=*/true);
-    if (!outcome.deferred) {
-      Deliver(std::move(outcome));
-    } else if (!route_.pool.TrySubmit(
-                   [this, &request] { Deliver(Attempt(request, /*only_if_small=*/false)); })) {
-      Deliver({.status = Error(
-                   {.reason = Reason::kOverloaded,
-                    .cause = fmt::format("{} batches are already waiting (--max-queued-batches)",
-                                         route_.pool.max_queued()),
-                    .limit = "max-queued-batches"})});
-    }
+    if (!outcome.deferred) return Deliver(std::move(outcome));
+
+    const auto job = [this, &request] { Deliver(Attempt(request, /*only_if_small=*/false)); };
+    // gRPC has at least two threads, so it can spare one, which saves a lone writer two hand-overs.
+    const Settings& settings = route_.handler.settings();
+    const bool is_middling = request.Length() > settings.max_inline_bytes &&
+                             request.Length() <= settings.max_idle_inline_bytes;
+    if ((is_middling && route_.pool.RunHereIfIdle(job)) || route_.pool.TrySubmit(job)) return;
+    Deliver({.status = Error(
+                 {.reason = Reason::kOverloaded,
+                  .cause = fmt::format("{} batches are already waiting (--max-queued-batches)",
+                                       settings.max_queued_batches),
+                  .limit = "max-queued-batches"})});
   }
 
   // The call may be gone as soon as this starts its next operation.
@@ -123,7 +126,11 @@ class UnaryCall final : Call {
     // Only the default reactor ends a call without a hop to another thread.
     grpc::ServerUnaryReactor* reactor = context.DefaultReactor();
     auto* call = new UnaryCall(route, context, *reactor, request, reply);
-    call->Answer(call->request_);
+    if (request.Valid()) {
+      call->Answer(call->request_);
+    } else {
+      call->OnAnswer({.status = absl::CancelledError("the call ended before its request came")});
+    }
     return reactor;
   }
 

@@ -7,7 +7,10 @@ namespace partitiond::server {
 WorkerPool::WorkerPool(std::size_t threads, std::size_t max_queued) : max_queued_(max_queued) {
   while (threads_.size() < threads) {
     threads_.emplace_back([this] {
-      while (const std::function<void()> job = Next()) job();
+      while (const std::function<void()> job = Next()) {
+        job();
+        --unfinished_;
+      }
     });
   }
 }
@@ -22,9 +25,17 @@ bool WorkerPool::TrySubmit(std::function<void()> job) {
   {
     const std::scoped_lock lock(mutex_);
     if (queue_.size() >= max_queued_) return false;
+    ++unfinished_;
     queue_.push_back(std::move(job));
   }
   changed_.notify_one();
+  return true;
+}
+
+bool WorkerPool::RunHereIfIdle(const std::function<void()>& job) {
+  if (std::size_t none = 0; !unfinished_.compare_exchange_strong(none, 1)) return false;
+  job();
+  --unfinished_;
   return true;
 }
 

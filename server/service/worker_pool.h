@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstddef>
 #include <deque>
@@ -20,7 +21,8 @@ class WorkerPool {
   // Returns false, and drops the job, if the queue is full.
   bool TrySubmit(std::function<void()> job);
 
-  std::size_t max_queued() const { return max_queued_; }
+  // Runs the job on the caller's thread if no other is running or queued. Returns whether it did.
+  bool RunHereIfIdle(const std::function<void()>& job);
 
  private:
   // Waits for a job. Returns null once the pool is stopping and has none.
@@ -30,6 +32,7 @@ class WorkerPool {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<std::function<void()>> queue_;
+  std::atomic<std::size_t> unfinished_ = 0;
   bool stopping_ = false;
   std::vector<std::jthread> threads_;
 };

@@ -44,13 +44,13 @@ std::string Serialized(const std::string& text) {
   return FromText<v1::PartitionRequest>(text).SerializeAsString();
 }
 
-// Each test runs with its requests answered inline, and again on the workers.
-class ServerTest : public testing::TestWithParam<std::size_t> {
+// Each test runs with its requests taken for small, for middling and for large.
+class ServerTest : public testing::TestWithParam<std::pair<int, int>> {
  protected:
   void SetUp() override {
     settings_.listen = {"127.0.0.1:0"};
     settings_.metrics_listen = "off";
-    settings_.max_inline_bytes = GetParam();
+    std::tie(settings_.max_inline_bytes, settings_.max_idle_inline_bytes) = GetParam();
     settings_.max_message_bytes = 1000;
     Start();
   }
@@ -74,11 +74,11 @@ class ServerTest : public testing::TestWithParam<std::size_t> {
   }
 
   // Sends the messages on one stream, and notes each reply's row count.
-  grpc::Status Stream(const std::vector<std::string>& requests) {
+  grpc::Status Stream(const std::vector<std::string>& requests, const char* path = kStream) {
     grpc::ClientContext context;
     const std::unique_ptr<grpc::ClientReaderWriter<ByteBuffer, ByteBuffer>> stream(
         grpc::internal::ClientReaderWriterFactory<ByteBuffer, ByteBuffer>::Create(
-            channel_.get(), RpcMethod(kStream, RpcMethod::BIDI_STREAMING), &context));
+            channel_.get(), RpcMethod(path, RpcMethod::BIDI_STREAMING), &context));
     for (const std::string& request : requests) stream->Write(Wrap(request));
     stream->WritesDone();
     row_counts_.clear();
@@ -111,7 +111,8 @@ class ServerTest : public testing::TestWithParam<std::size_t> {
   std::vector<unsigned> row_counts_;
 };
 
-INSTANTIATE_TEST_SUITE_P(InlineBytes, ServerTest, testing::Values(1000, 0));
+INSTANTIATE_TEST_SUITE_P(InlineBytes, ServerTest,
+                         testing::Values(std::pair(1000, 0), std::pair(0, 1000), std::pair(0, 0)));
 
 TEST_P(ServerTest, AnswersAStreamsBatchesInOrder) {
   EXPECT_TRUE(Stream({Serialized(kSpec), Serialized(kBatch), Serialized(ListColumn("longs {}")),
@@ -128,6 +129,11 @@ TEST_P(ServerTest, AMessageThatDoesNotParseIsAnError) {
   EXPECT_EQ(Stream({Serialized(kSpec + kBatch), kUnparsable, Serialized(kBatch)}).error_code(),
             StatusCode::INVALID_ARGUMENT);
   EXPECT_THAT(row_counts_, testing::ElementsAre(3));
+}
+
+TEST_P(ServerTest, TellsAnEmptyRequestFromOneThatNeverCame) {
+  EXPECT_EQ(Call(kPartition, "").error_code(), StatusCode::INVALID_ARGUMENT);
+  EXPECT_EQ(Stream({}, kPartition).error_code(), StatusCode::CANCELLED);
 }
 
 TEST_P(ServerTest, AMessageThatIsTooLargeIsAnError) {

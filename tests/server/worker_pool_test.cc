@@ -18,12 +18,21 @@ TEST(WorkerPool, RefusesPastItsQueueAndFinishesTheRest) {
       release.wait();
     });
     started.wait();
+    EXPECT_FALSE(pool.RunHereIfIdle([&] { ++finished; }));
     for (const bool accepted : {true, true, false}) {
       EXPECT_EQ(pool.TrySubmit([&] { ++finished; }), accepted);
     }
     release.count_down();
   }
   EXPECT_EQ(finished, 2);
+}
+
+TEST(WorkerPool, BorrowsOneCallersThreadAtATime) {
+  WorkerPool pool(/*threads=*/1, /*max_queued=*/1);
+  bool second_ran = true;
+  EXPECT_TRUE(pool.RunHereIfIdle([&] { second_ran = pool.RunHereIfIdle([] {}); }));
+  EXPECT_FALSE(second_ran);
+  EXPECT_TRUE(pool.RunHereIfIdle([] {}));
 }
 
 }  // namespace
