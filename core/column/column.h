@@ -1,12 +1,17 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <limits>
 #include <span>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 #include "partitiond/base/array.h"
+#include "partitiond/column/cause.h"
 #include "partitiond/column/type.h"
 #include "partitiond/kernels/byte_ranges.h"
 
@@ -74,6 +79,9 @@ class Column {
 // Valid where both are.
 Validity Intersect(const Validity& left, const Validity& right);
 
+// Told of each row that is refused.
+using RejectRow = std::function<void(std::size_t row, Cause cause)>;
+
 // Calls `visit` with a zero of the C++ type that `type` stores, or an empty std::string_view if it
 // holds bytes. kNull counts as storing uint8_t.
 template <class Visitor>
@@ -108,6 +116,25 @@ auto ValuesOf(const Column& column) {
   } else {
     return column.values<T>();
   }
+}
+
+// Rejects each row that is not null and whose value `is_good` refuses.
+template <class T, class IsGood>
+void RejectUnless(const Column& column, const RejectRow& reject, Cause cause,
+                  const IsGood& is_good) {
+  const auto values = ValuesOf<T>(column);
+  for (std::size_t row = 0; row < column.size(); ++row) {
+    if (!column.IsNull(row) && !is_good(values[row])) reject(row, cause);
+  }
+}
+
+// The value that stands for all those equal to it in a tuple: there is one NaN.
+template <class T>
+T Canonical(T value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    if (std::isnan(value)) return std::numeric_limits<T>::quiet_NaN();
+  }
+  return value;
 }
 
 }  // namespace partitiond

@@ -18,6 +18,7 @@ void AppendText(const Column& column, std::size_t row, std::string& out);
 
 // `text` is UTF-8.
 void AppendJsonString(std::string_view text, std::string& out);
+std::string JsonString(std::string_view text);
 
 void AppendInteger(std::int64_t value, std::string& out);
 

@@ -1,0 +1,3 @@
+partitiond_library(layout
+  SOURCES codes.cc groups.cc
+  PUBLIC partitiond::column absl::hash)

@@ -1,0 +1,4 @@
+partitiond_library(plan
+  SOURCES definition.cc iceberg_plan.cc plan.cc plan_cache.cc stages.cc
+  PUBLIC partitiond::column partitiond::layout
+  PRIVATE partitiond::iceberg)

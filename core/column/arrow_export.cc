@@ -1,0 +1,128 @@
+#include "partitiond/column/arrow_export.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <string_view>
+
+namespace partitiond {
+namespace {
+
+std::string FormatOf(const Type& type) {
+  const char unit = "smun"[static_cast<int>(type.unit)];
+  switch (type.kind) {
+    case Kind::kNull:
+      return "n";
+    case Kind::kBoolean:
+      return "b";
+    case Kind::kInt:
+      return "i";
+    case Kind::kLong:
+      return "l";
+    case Kind::kFloat:
+      return "f";
+    case Kind::kDouble:
+      return "g";
+    case Kind::kDecimal:
+      return fmt::format("d:{},{}", type.precision, type.scale);
+    case Kind::kDate:
+      return "tdD";
+    case Kind::kTime:
+      return fmt::format("tt{}", unit);
+    case Kind::kTimestamp:
+      return fmt::format("ts{}:{}", unit, type.zoned ? "UTC" : "");
+    case Kind::kString:
+      return "u";
+    case Kind::kUuid:
+    case Kind::kFixed:
+      return fmt::format("w:{}", type.length);
+    case Kind::kBinary:
+      break;
+  }
+  return "z";
+}
+
+bool VariesInLength(const Type& type) {
+  return type.kind == Kind::kString || type.kind == Kind::kBinary;
+}
+
+std::size_t WidthOf(const Type& type) {
+  if (type.holds_bytes()) return type.length;
+  return VisitStorage(type, [](auto value) { return sizeof value; });
+}
+
+std::size_t BitmapSize(std::size_t bits) { return (bits + 7) / 8; }
+
+template <class IsSet>
+std::string PackBits(std::size_t count, const IsSet& is_set) {
+  std::string bitmap(BitmapSize(count), '\0');
+  for (std::size_t bit = 0; bit < count; ++bit) {
+    bitmap[bit / 8] |= static_cast<char>(static_cast<int>(is_set(bit)) << (bit % 8));
+  }
+  return bitmap;
+}
+
+void AddVariableBuffers(const Column& column, std::vector<std::string>& buffers) {
+  const kernels::ByteRanges values = column.bytes();
+  std::string offsets((column.size() + 1) * sizeof(std::int32_t), '\0');
+  std::string data(column.TotalBytes(), '\0');
+  char* end = data.data();
+  for (std::size_t row = 0; row < column.size(); ++row) {
+    if (!column.IsNull(row)) end = std::ranges::copy(values[row], end).out;
+    const auto offset = static_cast<std::int32_t>(end - data.data());
+    std::memcpy(&offsets[(row + 1) * sizeof offset], &offset, sizeof offset);
+  }
+  buffers.push_back(std::move(offsets));
+  buffers.push_back(std::move(data));
+}
+
+std::string FixedWidthBuffer(const Column& column) {
+  const std::size_t width = WidthOf(column.type());
+  std::string data(column.size() * width, '\0');
+  VisitStorage(column.type(), [&]<class T>(T) {
+    const auto values = ValuesOf<T>(column);
+    char* const out = data.data();
+    for (std::size_t row = 0; row < column.size(); ++row) {
+      if (column.IsNull(row)) continue;
+      if constexpr (std::is_same_v<T, std::string_view>) {
+        std::ranges::copy(values[row], out + (row * width));
+      } else {
+        std::memcpy(out + (row * sizeof(T)), &values[row], sizeof(T));
+      }
+    }
+  });
+  return data;
+}
+
+}  // namespace
+
+std::size_t ExportedSize(const Column& column) {
+  const Type& type = column.type();
+  if (type.kind == Kind::kNull) return 0;
+  const std::size_t bitmap = BitmapSize(column.validity().size());
+  if (type.kind == Kind::kBoolean) return bitmap + BitmapSize(column.size());
+  if (!VariesInLength(type)) return bitmap + (column.size() * WidthOf(type));
+  return bitmap + ((column.size() + 1) * sizeof(std::int32_t)) + column.TotalBytes();
+}
+
+ArrowExport ExportArrow(const Column& column) {
+  const Type& type = column.type();
+  ArrowExport array{.format = FormatOf(type),
+                    .extension = type.kind == Kind::kUuid ? "arrow.uuid" : ""};
+  if (type.kind == Kind::kNull) return array;
+  array.buffers.push_back(
+      PackBits(column.validity().size(), [&](std::size_t row) { return !column.IsNull(row); }));
+  if (type.kind == Kind::kBoolean) {
+    array.buffers.push_back(PackBits(column.size(), [&](std::size_t row) {
+      return !column.IsNull(row) && column.values<std::uint8_t>()[row] != 0;
+    }));
+  } else if (VariesInLength(type)) {
+    AddVariableBuffers(column, array.buffers);
+  } else {
+    array.buffers.push_back(FixedWidthBuffer(column));
+  }
+  return array;
+}
+
+}  // namespace partitiond

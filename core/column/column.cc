@@ -1,0 +1,88 @@
+#include "partitiond/column/column.h"
+
+#include <algorithm>
+#include <functional>
+#include <type_traits>
+
+namespace partitiond {
+namespace {
+
+template <class T>
+Array<T> Gather(std::span<const T> values, std::span<const std::uint32_t> rows) {
+  Vector<T> gathered(rows.size());
+  T* out = gathered.data();
+  for (const std::uint32_t row : rows) *out++ = values[row];
+  return gathered;
+}
+
+}  // namespace
+
+Column Column::OfBytes(Type type, Array<char> data, Array<std::uint32_t> begins,
+                       Array<std::uint32_t> ends, Validity validity) {
+  Column column(type, begins.size(), std::move(validity), std::move(data));
+  column.begins_ = std::move(begins);
+  column.ends_ = std::move(ends);
+  return column;
+}
+
+Column Column::Nulls(Type type, std::size_t size) {
+  const Validity none = Vector<std::uint8_t>(size, 0);
+  return VisitStorage(type, [&]<class T>(T) {
+    if constexpr (std::is_same_v<T, std::string_view>) {
+      const Array<std::uint32_t> zeros = Vector<std::uint32_t>(size, 0);
+      return OfBytes(type, {}, zeros, zeros, none);
+    } else {
+      return Of(type, Vector<T>(size, T{}), none);
+    }
+  });
+}
+
+std::size_t Column::TotalBytes() const {
+  std::size_t total = 0;
+  if (validity_.empty()) {
+    for (std::size_t row = 0; row < size_; ++row) total += ends_[row] - begins_[row];
+  } else {
+    for (std::size_t row = 0; row < size_; ++row) {
+      total += (ends_[row] - begins_[row]) * validity_[row];
+    }
+  }
+  return total;
+}
+
+Column Column::WithType(Type type) const {
+  Column column = *this;
+  column.type_ = type;
+  return column;
+}
+
+Column Column::WithValidity(Validity validity) const {
+  Column column = *this;
+  column.validity_ = std::move(validity);
+  return column;
+}
+
+Column Column::WithEnds(Array<std::uint32_t> ends) const {
+  return OfBytes(type_, data_, begins_, std::move(ends), validity_);
+}
+
+Column Column::Take(std::span<const std::uint32_t> rows) const {
+  const Validity validity = validity_.empty() ? Validity() : Gather<std::uint8_t>(validity_, rows);
+  return VisitStorage(type_, [&]<class T>(T) {
+    if constexpr (std::is_same_v<T, std::string_view>) {
+      return OfBytes(type_, data_, Gather<std::uint32_t>(begins_, rows),
+                     Gather<std::uint32_t>(ends_, rows), validity);
+    } else {
+      return Of(type_, Gather(values<T>(), rows), validity);
+    }
+  });
+}
+
+Validity Intersect(const Validity& left, const Validity& right) {
+  if (left.empty()) return right;
+  if (right.empty()) return left;
+  Vector<std::uint8_t> both(left.size());
+  std::ranges::transform(left, right, both.begin(), std::bit_and());
+  return both;
+}
+
+}  // namespace partitiond

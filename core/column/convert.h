@@ -1,0 +1,30 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+#include <absl/time/time.h>
+
+#include <optional>
+
+#include "partitiond/column/cause.h"
+#include "partitiond/column/column.h"
+
+namespace partitiond {
+
+// A column in the table's type.
+struct Conformed {
+  Column values;
+  bool converted = false;  // it came in another type
+  bool changed = false;    // a value was rounded, moved through a zone or filled with a default
+};
+
+// Converts an imported column to `type`, and checks its values. A row whose value would not be
+// kept is rejected, except that times and timestamps round down. Types that do not convert at all
+// are an error.
+absl::StatusOr<Conformed> ConvertColumn(const Column& column, const Type& type,
+                                        const std::optional<absl::TimeZone>& zone,
+                                        const RejectRow& reject);
+
+// Rejects each decimal that has more digits than its type allows.
+void CheckPrecision(const Column& column, const RejectRow& reject, Cause cause);
+
+}  // namespace partitiond

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <absl/time/time.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "partitiond/base/limits.h"
+#include "partitiond/column/bad_rows.h"
+#include "partitiond/column/column.h"
+#include "partitiond/column/convert.h"
+
+// What the readers of every batch form share.
+namespace partitiond {
+
+// A column, or one of the structs around it.
+struct PathStep {
+  std::string name;
+  bool required = false;
+  bool has_default = false;
+  // Whether a sibling's name differs only in letter case, so that only the exact name will do.
+  bool has_twin = false;
+
+  // How well a name in a batch fits; 0 if it does not.
+  int Fit(std::string_view given) const;
+};
+
+inline constexpr int kExactFit = 2;
+
+// A table column to read from each batch.
+struct InputColumn {
+  std::vector<PathStep> path;
+  std::string name;  // dotted
+  Type type;
+  Column write_default;  // one row, if the last step has a default
+
+  std::vector<std::string> Names() const;
+
+  // What a row gets when the batch lacks the step at `depth`.
+  enum class Fallback : std::uint8_t { kDefault, kNull, kRefuse };
+  Fallback FallbackAt(std::size_t depth) const;
+};
+
+inline constexpr Cause kMissingRequired =
+    "the value is missing, but the column is required and has no default";
+
+struct ReadContext {
+  std::span<const InputColumn> inputs;
+  std::optional<absl::TimeZone> zone;
+  const Limits& limits;
+};
+
+// A batch in the table's types.
+struct InputBatch {
+  std::uint32_t row_count = 0;
+  std::vector<Conformed> columns;   // one for each input
+  std::vector<std::size_t> absent;  // the inputs that the batch lacks
+  BadRows bad_rows;
+};
+
+}  // namespace partitiond

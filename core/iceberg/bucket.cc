@@ -1,0 +1,39 @@
+#include "partitiond/iceberg/bucket.h"
+
+#include "partitiond/kernels/divide.h"
+#include "partitiond/kernels/hash.h"
+
+namespace partitiond::iceberg {
+namespace {
+
+constexpr std::uint32_t kSeed = 0;
+
+Vector<std::uint32_t> Hash(const Column& source) {
+  const Type& type = source.type();
+  Vector<std::uint32_t> hashes(source.size());
+  if (type.holds_bytes()) {
+    kernels::HashBytes(source.bytes(), kSeed, hashes);
+  } else if (type.kind == Kind::kDecimal) {
+    kernels::HashDecimals(source.values<Int128>(), kSeed, hashes);
+  } else if (type.kind == Kind::kInt || type.kind == Kind::kDate) {
+    kernels::HashIntsAsLongs(source.values<std::int32_t>(), kSeed, hashes);
+  } else if (type.unit == TimeUnit::kNanos) {
+    // So that a column keeps its buckets when it is promoted from microseconds.
+    Vector<std::int64_t> micros(source.size());
+    kernels::FloorDivide(source.values<std::int64_t>(), 1000, micros);
+    kernels::HashLongs(micros, kSeed, hashes);
+  } else {
+    kernels::HashLongs(source.values<std::int64_t>(), kSeed, hashes);
+  }
+  return hashes;
+}
+
+}  // namespace
+
+Column Bucket(const Column& source, std::int32_t buckets) {
+  Vector<std::uint32_t> hashes = Hash(source);
+  kernels::ModuloOfLow31Bits(hashes, buckets);
+  return Column::Of({Kind::kInt}, std::move(hashes), source.validity());
+}
+
+}  // namespace partitiond::iceberg

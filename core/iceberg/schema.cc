@@ -1,0 +1,249 @@
+#include "partitiond/iceberg/schema.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <unordered_set>
+
+#include "partitiond/base/error.h"
+#include "partitiond/column/names.h"
+#include "partitiond/column/read_json.h"
+
+namespace partitiond::iceberg {
+namespace {
+
+constexpr std::size_t kMaxFields = 100'000;
+
+// The text between `opening`, with which `name` must start, and `closing`, with which it must end.
+std::optional<std::string> Enclosed(std::string_view name, std::string_view opening, char closing) {
+  if (!name.starts_with(opening) || !name.ends_with(closing)) return std::nullopt;
+  return std::string(name.substr(opening.size(), name.size() - opening.size() - 1));
+}
+
+std::optional<std::string> OpaqueTypeName(std::string_view name) {
+  const std::string lower = absl::AsciiStrToLower(std::string(name));
+  if (lower == "variant") return lower;
+  if (lower == "geometry") return "geometry(OGC:CRS84)";
+  if (lower == "geography") return "geography(OGC:CRS84, spherical)";
+  if (Enclosed(lower, "geometry(", ')') || Enclosed(lower, "geography(", ')')) {
+    return std::string(name);
+  }
+  return std::nullopt;
+}
+
+absl::Status SetType(const Json& type, Field& field) {
+  if (!type.is_string()) {
+    PARTITIOND_ASSIGN_OR_RETURN(field.type_name, type.GetString("type"));
+    if (field.type_name == "list") {
+      field.shape = Field::Shape::kList;
+    } else if (field.type_name == "map") {
+      field.shape = Field::Shape::kMap;
+    } else if (field.type_name != "struct") {
+      return type.Invalid("must be a struct, a list or a map");
+    }
+    return absl::OkStatus();
+  }
+  const std::string_view name = *type.AsString();
+  if (const std::optional<Type> primitive = ParsePrimitiveType(name)) {
+    field.shape = Field::Shape::kPrimitive;
+    field.type = *primitive;
+    field.type_name = ToString(*primitive);
+  } else if (auto opaque = OpaqueTypeName(name); opaque && name.size() <= kMaxNameBytes) {
+    field.shape = Field::Shape::kOpaque;
+    field.type_name = *std::move(opaque);
+  } else {
+    return type.Invalid(fmt::format("is not an Iceberg type: {}", Quoted(name)));
+  }
+  return absl::OkStatus();
+}
+
+// A field with its type still in JSON.
+using Member = std::pair<Field, Json>;
+
+absl::StatusOr<Member> StructMember(const Json& json) {
+  Field field;
+  PARTITIOND_ASSIGN_OR_RETURN(field.id, json.GetInt("id"));
+  PARTITIOND_ASSIGN_OR_RETURN(field.name, json.GetString("name"));
+  PARTITIOND_ASSIGN_OR_RETURN(field.required, json.GetBool("required"));
+  PARTITIOND_ASSIGN_OR_RETURN(Json type, json.Get("type"));
+  if (const auto value = json.Find("write-default")) field.write_default_json = value->Minified();
+  return Member(std::move(field), std::move(type));
+}
+
+absl::StatusOr<Member> CollectionMember(const Json& collection, const std::string& role) {
+  Field field{.name = role};
+  PARTITIOND_ASSIGN_OR_RETURN(field.id, collection.GetInt(role + "-id"));
+  PARTITIOND_ASSIGN_OR_RETURN(Json type, collection.Get(role));
+  return Member(std::move(field), std::move(type));
+}
+
+template <class Equal>
+void CollectNamed(const Field& parent, std::string_view dotted, const Equal& equal,
+                  std::vector<const Field*>& found) {
+  for (const Field* child : parent.children) {
+    // A name may itself hold dots, so each dot is tried as the one that ends it.
+    for (std::size_t dot = dotted.find('.'); dot != std::string_view::npos;
+         dot = dotted.find('.', dot + 1)) {
+      if (child->children.empty() || dot > 3 * child->name.size()) break;
+      if (equal(child->name, dotted.substr(0, dot))) {
+        CollectNamed(*child, dotted.substr(dot + 1), equal, found);
+      }
+    }
+    if (equal(child->name, dotted)) found.push_back(child);
+  }
+}
+
+}  // namespace
+
+std::string Field::DottedName() const {
+  return parent->parent == nullptr ? name : parent->DottedName() + "." + name;
+}
+
+bool Field::IsSingleValue() const {
+  for (const Field* outer = parent; outer != nullptr; outer = outer->parent) {
+    if (outer->shape != Shape::kStruct) return false;
+  }
+  return shape == Shape::kPrimitive || shape == Shape::kOpaque;
+}
+
+bool Field::IsAlwaysPresent() const {
+  return parent == nullptr || (required && parent->IsAlwaysPresent());
+}
+
+absl::StatusOr<Schema> Schema::Parse(std::string_view json, const Limits& limits) {
+  PARTITIOND_ASSIGN_OR_RETURN(const Json root, Json::Parse(json, "schema"));
+  Schema schema;
+  PARTITIOND_RETURN_IF_ERROR(
+      schema.AddMembers(root, schema.fields_.emplace_back(), limits.max_nesting, limits));
+  return schema;
+}
+
+absl::Status Schema::AddMembers(const Json& type, Field& parent, std::uint32_t levels_left,
+                                const Limits& limits) {
+  if (levels_left == 0)
+    return LimitError("the schema's nesting", limits.max_nesting, "max-nesting");
+  std::unordered_set<std::string_view> names;
+  const auto add = [&](absl::StatusOr<Member> member) -> absl::Status {
+    if (!member.ok()) return member.status();
+    if (fields_.size() > kMaxFields) {
+      return Error(Reason::kInvalidSpec,
+                   fmt::format("the schema has more than the limit of {} fields", kMaxFields));
+    }
+    Field& field = fields_.emplace_back(std::move(member->first));
+    field.parent = &parent;
+    parent.children.push_back(&field);
+    if (!by_id_.emplace(field.id, &field).second) {
+      return Error(Reason::kInvalidSpec, fmt::format("two columns have the id {}", field.id));
+    }
+    if (!names.insert(field.name).second) {
+      return Error(Reason::kInvalidSpec,
+                   fmt::format("two columns are named {}", Quoted(field.name)));
+    }
+    PARTITIOND_RETURN_IF_ERROR(SetType(member->second, field));
+    if (member->second.is_string()) return absl::OkStatus();
+    return AddMembers(member->second, field, levels_left - 1, limits);
+  };
+
+  if (parent.shape == Field::Shape::kList) return add(CollectionMember(type, "element"));
+  if (parent.shape == Field::Shape::kMap) {
+    PARTITIOND_RETURN_IF_ERROR(add(CollectionMember(type, "key")));
+    return add(CollectionMember(type, "value"));
+  }
+  PARTITIOND_ASSIGN_OR_RETURN(const std::vector<Json> members, type.GetArray("fields"));
+  for (const Json& member : members) PARTITIOND_RETURN_IF_ERROR(add(StructMember(member)));
+  return absl::OkStatus();
+}
+
+const Field* Schema::FindById(int id) const {
+  const auto found = by_id_.find(id);
+  return found == by_id_.end() ? nullptr : found->second;
+}
+
+const Field* Schema::FindByName(std::string_view dotted_name) const {
+  std::vector<const Field*> found;
+  CollectNamed(fields_.front(), dotted_name, std::equal_to<std::string_view>(), found);
+  return found.empty() ? nullptr : found.front();
+}
+
+const Field* Schema::FindAsTyped(std::string_view dotted_name) const {
+  if (const Field* exact = FindByName(dotted_name)) return exact;
+  std::vector<const Field*> found;
+  CollectNamed(fields_.front(), dotted_name, SameButForCase, found);
+  return found.size() == 1 ? found.front() : nullptr;
+}
+
+std::size_t Schema::Footprint() const {
+  constexpr std::size_t kIndexBytes = 64;
+  std::size_t bytes = 0;
+  for (const Field& field : fields_) {
+    bytes += sizeof field + kIndexBytes + field.name.size() + field.type_name.size() +
+             field.write_default_json.size();
+  }
+  return bytes;
+}
+
+std::optional<Type> ParsePrimitiveType(std::string_view name) {
+  constexpr std::array kPlain = {Type{Kind::kNull},
+                                 Type{Kind::kBoolean},
+                                 Type{Kind::kInt},
+                                 Type{Kind::kLong},
+                                 Type{Kind::kFloat},
+                                 Type{Kind::kDouble},
+                                 Type{Kind::kDate},
+                                 Type{Kind::kTime},
+                                 Type{Kind::kString},
+                                 Type::Uuid(),
+                                 Type{Kind::kBinary},
+                                 Type::Timestamp(TimeUnit::kMicros, false),
+                                 Type::Timestamp(TimeUnit::kMicros, true),
+                                 Type::Timestamp(TimeUnit::kNanos, false),
+                                 Type::Timestamp(TimeUnit::kNanos, true)};
+  const std::string lower = absl::AsciiStrToLower(std::string(name));
+  for (const Type& type : kPlain) {
+    if (lower == ToString(type)) return type;
+  }
+  if (const auto inner = Enclosed(lower, "fixed[", ']')) {
+    int length = 0;
+    if (absl::SimpleAtoi(*inner, &length) && length > 0) return Type::Fixed(length);
+  }
+  if (const auto inner = Enclosed(lower, "decimal(", ')')) {
+    const std::pair<std::string, std::string> parts =
+        absl::StrSplit(*inner, absl::MaxSplits(',', 1));
+    Type type{Kind::kDecimal};
+    if (absl::SimpleAtoi(parts.first, &type.precision) &&
+        absl::SimpleAtoi(parts.second, &type.scale) && type.precision > 0 && type.scale >= 0 &&
+        std::max(type.precision, type.scale) <= kMaxDecimalPrecision) {
+      return type;
+    }
+  }
+  return std::nullopt;
+}
+
+absl::StatusOr<InputColumn> InputFor(const Field& field) {
+  InputColumn input{.name = field.DottedName(), .type = field.type};
+  for (const Field* step = &field; step->parent != nullptr; step = step->parent) {
+    const bool has_twin = std::ranges::any_of(step->parent->children, [&](const Field* sibling) {
+      return sibling != step && SameButForCase(sibling->name, step->name);
+    });
+    input.path.insert(input.path.begin(), {.name = step->name,
+                                           .required = step->required,
+                                           .has_default = !step->write_default_json.empty(),
+                                           .has_twin = has_twin});
+  }
+  if (field.write_default_json.empty()) return input;
+  const WorkScope unmetered(nullptr);  // the value lives as long as the plan, not the call
+  std::optional<Column> value = ReadJsonValue(field.write_default_json, field.type);
+  if (!value) {
+    return Error(Reason::kInvalidSpec,
+                 fmt::format("its write-default is not a value of type {}", field.type_name),
+                 input.name);
+  }
+  input.write_default = *std::move(value);
+  return input;
+}
+
+}  // namespace partitiond::iceberg

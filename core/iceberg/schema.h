@@ -1,0 +1,77 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "partitiond/base/limits.h"
+#include "partitiond/column/input.h"
+#include "partitiond/column/json_document.h"
+#include "partitiond/column/type.h"
+
+namespace partitiond::iceberg {
+
+// A column, a struct's field, a list's element, or a map's key or value.
+struct Field {
+  // kOpaque is variant, geometry or geography, whose values no transform reads.
+  enum class Shape : std::uint8_t { kPrimitive, kOpaque, kStruct, kList, kMap };
+
+  int id = 0;
+  std::string name;
+  bool required = false;
+  Shape shape = Shape::kStruct;
+  Type type;              // for kPrimitive
+  std::string type_name;  // as Java prints it; only "struct", "list" or "map" for those
+  std::string write_default_json;
+  const Field* parent = nullptr;
+  std::vector<const Field*> children;
+
+  std::string DottedName() const;
+  // Whether a row has one value of it: it is not nested, and lies within structs only.
+  bool IsSingleValue() const;
+  // Whether neither it nor a struct around it may be null.
+  bool IsAlwaysPresent() const;
+};
+
+class Schema {
+ public:
+  static absl::StatusOr<Schema> Parse(std::string_view json, const Limits& limits);
+
+  Schema(Schema&&) = default;
+  Schema& operator=(Schema&&) = default;
+
+  // These give null if there is no such field.
+  const Field* FindById(int id) const;
+  const Field* FindByName(std::string_view dotted_name) const;
+  // As FindByName, or else the only field that has the name in another letter case.
+  const Field* FindAsTyped(std::string_view dotted_name) const;
+
+  std::size_t Footprint() const;
+
+ private:
+  Schema() = default;
+
+  absl::Status AddMembers(const Json& type, Field& parent, std::uint32_t levels_left,
+                          const Limits& limits);
+
+  std::deque<Field> fields_;  // the first is the row itself; addresses are stable
+  std::unordered_map<int, const Field*> by_id_;
+};
+
+// The primitive type of that name, in any letter case.
+std::optional<Type> ParsePrimitiveType(std::string_view name);
+
+// How to read a primitive field's values from batches.
+absl::StatusOr<InputColumn> InputFor(const Field& field);
+
+// Names are repeated in paths, descriptions and errors, so they are limited.
+inline constexpr std::size_t kMaxNameBytes = 4096;
+
+}  // namespace partitiond::iceberg

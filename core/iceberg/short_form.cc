@@ -1,0 +1,203 @@
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "partitiond/base/error.h"
+#include "partitiond/column/format.h"
+#include "partitiond/iceberg/definition.h"
+#include "partitiond/iceberg/schema.h"
+#include "partitiond/iceberg/words.h"
+
+// The short form is translated to Iceberg's JSON, so that one parser holds the rules.
+namespace partitiond::iceberg {
+namespace {
+
+// Joins the JSON that `take` makes of each item of a list. A comma may follow the last.
+template <class TakeItem>
+absl::StatusOr<std::string> TakeList(Words& words, const Limits& limits, const TakeItem& take) {
+  std::string json = "[";
+  for (std::uint32_t count = 0; !words.AtEnd(); ++count) {
+    if (count == limits.max_columns) {
+      return LimitError("the number of items in a list", limits.max_columns, "max-columns");
+    }
+    PARTITIOND_ASSIGN_OR_RETURN(const std::string item, take());
+    json += (count == 0 ? "" : ",") + item;
+    if (!words.Take(',')) break;
+  }
+  return json + "]";
+}
+
+template <class TakeItem>
+absl::StatusOr<std::string> TakeWholeList(Words& words, const Limits& limits,
+                                          const TakeItem& take) {
+  PARTITIOND_ASSIGN_OR_RETURN(std::string json, TakeList(words, limits, take));
+  if (!words.AtEnd()) return words.Unexpected("a comma");
+  return json;
+}
+
+class ColumnsParser {
+ public:
+  ColumnsParser(std::string_view text, const Limits& limits)
+      : words_(text, "columns"), limits_(limits) {}
+
+  absl::StatusOr<std::string> SchemaJson() {
+    PARTITIOND_ASSIGN_OR_RETURN(const std::string fields,
+                                TakeWholeList(words_, limits_, [&] { return TakeField(1); }));
+    return StructJson(fields);
+  }
+
+ private:
+  static std::string StructJson(std::string_view fields) {
+    return fmt::format(R"({{"type":"struct","fields":{}}})", fields);
+  }
+
+  absl::StatusOr<std::string> TakeField(std::uint32_t level) {
+    if (level > limits_.max_nesting) {
+      return LimitError("the schema's nesting", limits_.max_nesting, "max-nesting");
+    }
+    const std::uint32_t id = ++last_id_;
+    if (id > limits_.max_columns) {
+      return LimitError("the number of columns", limits_.max_columns, "max-columns");
+    }
+    PARTITIOND_ASSIGN_OR_RETURN(const std::string name, words_.TakeName());
+    words_.Take(':');
+    PARTITIOND_ASSIGN_OR_RETURN(const std::string type,
+                                words_.Take("struct") ? TakeStruct(level) : TakePrimitive());
+    const bool required = words_.Take("not");
+    if (required && !words_.Take("null")) return words_.Unexpected("\"null\"");
+    return fmt::format(R"({{"id":{},"name":{},"required":{},"type":{}}})", id, JsonString(name),
+                       required, type);
+  }
+
+  absl::StatusOr<std::string> TakeStruct(std::uint32_t level) {
+    PARTITIOND_RETURN_IF_ERROR(words_.Expect('<'));
+    PARTITIOND_ASSIGN_OR_RETURN(const std::string fields,
+                                TakeList(words_, limits_, [&] { return TakeField(level + 1); }));
+    PARTITIOND_RETURN_IF_ERROR(words_.Expect('>'));
+    return StructJson(fields);
+  }
+
+  absl::StatusOr<std::string> TakePrimitive() {
+    constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kSqlNames = {
+        {{"bigint", "long"},
+         {"integer", "int"},
+         {"bool", "boolean"},
+         {"varchar", "string"},
+         {"text", "string"}}};
+    Words before = words_;
+    std::string name = absl::AsciiStrToLower(std::string(words_.TakeWord()));
+    for (const auto& [sql, iceberg] : kSqlNames) {
+      if (name == sql) name = iceberg;
+    }
+    if (words_.Take('(') || words_.Take('[')) {
+      const std::string_view first = words_.TakeNumber();
+      const std::string_view second = words_.Take(',') ? words_.TakeNumber() : "";
+      if (!words_.Take(')') && !words_.Take(']')) return words_.Unexpected("a closing bracket");
+      name += name == "fixed" && second.empty()
+                  ? fmt::format("[{}]", first)
+                  : fmt::format("({},{})", first, second.empty() ? "0" : second);
+    }
+    if (ParsePrimitiveType(name)) return JsonString(name);
+    return before.Unexpected(
+        "a type (boolean, int, long, float, double, decimal(P, S), date, time, timestamp, "
+        "timestamptz, timestamp_ns, timestamptz_ns, string, uuid, fixed[L], binary or "
+        "struct<...>)");
+  }
+
+  Words words_;
+  const Limits& limits_;
+  std::uint32_t last_id_ = 0;
+};
+
+struct Call {
+  std::string_view transform;
+  std::string_view suffix;  // of the field's default name, as in Java's PartitionSpec.Builder
+  bool takes_number = false;
+};
+
+constexpr std::array<Call, 8> kCalls = {{{"identity", ""},
+                                         {"bucket", "_bucket", true},
+                                         {"truncate", "_trunc", true},
+                                         {"year", "_year"},
+                                         {"month", "_month"},
+                                         {"day", "_day"},
+                                         {"hour", "_hour"},
+                                         {"void", "_null"}}};
+
+struct ShortTerm {
+  const Field* source = nullptr;
+  std::string transform;
+  std::string_view suffix;
+};
+
+absl::StatusOr<const Field*> TakeColumn(Words& words, const Schema& schema) {
+  Words before = words;
+  PARTITIOND_ASSIGN_OR_RETURN(const std::string name, words.TakeDottedName());
+  if (const Field* field = schema.FindAsTyped(name)) return field;
+  return before.Unexpected("the name of one of the columns");
+}
+
+// A column, or a call as Spark writes it, bucket(16, id) and days(ts), or as Trino does,
+// bucket(id, 16) and day(ts).
+absl::StatusOr<ShortTerm> TakeTerm(Words& words, const Schema& schema) {
+  ShortTerm term{.transform = "identity"};
+  Words in_call = words;
+  const std::string name = absl::AsciiStrToLower(std::string(in_call.TakeWord()));
+  if (!in_call.Take('(')) {
+    PARTITIOND_ASSIGN_OR_RETURN(term.source, TakeColumn(words, schema));
+    return term;
+  }
+  const Call* call = std::ranges::find_if(kCalls, [&](const Call& known) {
+    return name == known.transform || name == fmt::format("{}s", known.transform);
+  });
+  if (call == kCalls.end()) {
+    return words.Unexpected(
+        "a transform (identity, bucket, truncate, year, month, day, hour or void)");
+  }
+  words = in_call;
+  std::string_view number = call->takes_number ? words.TakeNumber() : "";
+  if (!number.empty()) PARTITIOND_RETURN_IF_ERROR(words.Expect(','));
+  if (call->takes_number && number.empty() && in_call.Take('-')) {
+    return words.Unexpected("a positive number");
+  }
+  PARTITIOND_ASSIGN_OR_RETURN(term.source, TakeColumn(words, schema));
+  if (call->takes_number && number.empty()) {
+    if (words.Take(',')) number = words.TakeNumber();
+    if (number.empty())
+      return words.Unexpected(fmt::format("a number, as in {}(16, id),", call->transform));
+  }
+  PARTITIOND_RETURN_IF_ERROR(words.Expect(')'));
+  term.transform =
+      call->takes_number ? fmt::format("{}[{}]", call->transform, number) : call->transform;
+  term.suffix = call->suffix;
+  return term;
+}
+
+absl::StatusOr<std::string> TakePartitionField(Words& words, const Schema& schema) {
+  PARTITIOND_ASSIGN_OR_RETURN(const ShortTerm term, TakeTerm(words, schema));
+  std::string name = term.source->DottedName().append(term.suffix);
+  if (words.Take("as")) {
+    PARTITIOND_ASSIGN_OR_RETURN(name, words.TakeName());
+  }
+  return fmt::format(R"({{"name":{},"transform":"{}","source-id":{}}})", JsonString(name),
+                     term.transform, term.source->id);
+}
+
+}  // namespace
+
+absl::StatusOr<Definition> DefinitionOfShortForm(std::string_view columns,
+                                                 std::string_view partition_by,
+                                                 const Limits& limits) {
+  Definition definition;
+  PARTITIOND_ASSIGN_OR_RETURN(definition.schema_json, ColumnsParser(columns, limits).SchemaJson());
+  PARTITIOND_ASSIGN_OR_RETURN(const Schema schema, Schema::Parse(definition.schema_json, limits));
+  Words words(partition_by, "partition fields");
+  PARTITIOND_ASSIGN_OR_RETURN(definition.spec_json, TakeWholeList(words, limits, [&] {
+                                return TakePartitionField(words, schema);
+                              }));
+  return definition;
+}
+
+}  // namespace partitiond::iceberg

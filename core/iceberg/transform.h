@@ -1,0 +1,44 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "partitiond/column/column.h"
+#include "partitiond/column/type.h"
+
+namespace partitiond::iceberg {
+
+// One of the specification's "Partition Transforms".
+struct Transform {
+  enum class Op : std::uint8_t {
+    kIdentity,
+    kBucket,
+    kTruncate,
+    kYear,
+    kMonth,
+    kDay,
+    kHour,
+    kVoid,
+    kUnknown
+  };
+
+  Op op = Op::kIdentity;
+  std::int32_t parameter = 0;         // the number of buckets, or the width
+  std::string spelling = "identity";  // canonical, or as given if unknown
+
+  // Only a number of buckets or a width that is out of range is an error.
+  static absl::StatusOr<Transform> Parse(std::string_view text);
+
+  bool Accepts(const Type& source) const;
+  bool KeepsType() const { return op == Op::kIdentity || op == Op::kTruncate || op == Op::kVoid; }
+  Type ResultType(const Type& source) const;
+
+  // The transform is known and accepts the column's type. A row is rejected if it has no result
+  // that all readers would agree on.
+  Column Apply(const Column& source, const RejectRow& reject) const;
+};
+
+}  // namespace partitiond::iceberg

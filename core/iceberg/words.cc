@@ -1,0 +1,81 @@
+#include "partitiond/iceberg/words.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "partitiond/base/error.h"
+#include "partitiond/column/names.h"
+
+namespace partitiond::iceberg {
+
+Words::Words(std::string_view text, std::string_view name) : name_(name), rest_(WithoutBom(text)) {}
+
+bool Words::AtEnd() {
+  rest_ = Trimmed(rest_);
+  return rest_.empty();
+}
+
+bool Words::Take(char punctuation) {
+  if (AtEnd() || rest_.front() != punctuation) return false;
+  rest_.remove_prefix(1);
+  return true;
+}
+
+bool Words::Take(std::string_view keyword) {
+  return SameButForCase(PeekWord(), keyword) && !TakeWord().empty();
+}
+
+absl::Status Words::Expect(char punctuation) {
+  return Take(punctuation) ? absl::OkStatus() : Unexpected(fmt::format("\"{}\"", punctuation));
+}
+
+std::string_view Words::PeekWord() {
+  if (AtEnd()) return {};
+  const auto is_word_byte = [](char c) {
+    return absl::ascii_isalnum(c) || c == '_' || !absl::ascii_isascii(c);
+  };
+  return {rest_.begin(), std::ranges::find_if_not(rest_, is_word_byte)};
+}
+
+std::string_view Words::TakeWord() {
+  const std::string_view word = PeekWord();
+  rest_.remove_prefix(word.size());
+  return word;
+}
+
+std::string_view Words::TakeNumber() {
+  return std::ranges::all_of(PeekWord(), absl::ascii_isdigit) ? TakeWord() : std::string_view();
+}
+
+absl::StatusOr<std::string> Words::TakeName() {
+  if (const std::string_view word = TakeWord(); !word.empty()) return std::string(word);
+  const char quote = rest_.starts_with('`') ? '`' : '"';
+  if (!Take(quote)) return Unexpected("a name");
+  std::string name;
+  for (std::size_t end = 0; (end = rest_.find(quote)) != std::string_view::npos;) {
+    name += rest_.substr(0, end);
+    rest_.remove_prefix(end + 1);
+    if (!rest_.starts_with(quote)) return name;
+    name += quote;
+    rest_.remove_prefix(1);
+  }
+  return Unexpected("a closing quote");
+}
+
+absl::StatusOr<std::string> Words::TakeDottedName() {
+  PARTITIOND_ASSIGN_OR_RETURN(std::string dotted, TakeName());
+  while (Take('.')) {
+    PARTITIOND_ASSIGN_OR_RETURN(const std::string name, TakeName());
+    dotted += "." + name;
+  }
+  return dotted;
+}
+
+absl::Status Words::Unexpected(std::string_view wanted) {
+  return Error(Reason::kInvalidSpec, fmt::format("{}: expected {} at {}", name_, wanted,
+                                                 AtEnd() ? "the end" : Quoted(rest_)));
+}
+
+}  // namespace partitiond::iceberg

@@ -1,0 +1,65 @@
+#include "partitiond/plan/definition.h"
+
+#include <cstring>
+
+#include "partitiond/base/error.h"
+#include "partitiond/iceberg/definition.h"
+#include "partitiond/plan/iceberg_plan.h"
+
+namespace partitiond {
+namespace {
+
+std::size_t SizeOf(const IcebergTable& spec) { return spec.json.size(); }
+std::size_t SizeOf(const IcebergParts& spec) {
+  return spec.schema_json.size() + spec.spec_json.size() + spec.sort_order_json.size();
+}
+std::size_t SizeOf(const ShortForm& spec) { return spec.columns.size() + spec.partition_by.size(); }
+
+}  // namespace
+
+Definition::Definition(Form form, std::initializer_list<std::string_view> parts)
+    : form_(form), key_(1, static_cast<char>(form)) {
+  for (const std::string_view part : parts) {
+    const std::size_t size = part.size();
+    key_.append(reinterpret_cast<const char*>(&size), sizeof size).append(part);
+  }
+}
+
+std::string_view Definition::Part(std::size_t index) const {
+  for (std::string_view rest = std::string_view(key_).substr(1);; --index) {
+    std::size_t size = 0;
+    std::memcpy(&size, rest.data(), sizeof size);
+    if (index == 0) return rest.substr(sizeof size, size);
+    rest.remove_prefix(sizeof size + size);
+  }
+}
+
+absl::StatusOr<Definition> Definition::Of(const Spec& spec, const Limits& limits) {
+  if (std::visit([](const auto& form) { return SizeOf(form); }, spec) > limits.max_spec_bytes) {
+    return LimitError("the spec's size in bytes", limits.max_spec_bytes, "max-spec-bytes");
+  }
+  if (const auto* text = std::get_if<ShortForm>(&spec)) {
+    return Definition(Form::kShortForm, {text->columns, text->partition_by});
+  }
+  if (const auto* parts = std::get_if<IcebergParts>(&spec)) {
+    return Definition(Form::kIcebergJson,
+                      {parts->schema_json, parts->spec_json, parts->sort_order_json});
+  }
+  const auto& table = std::get<IcebergTable>(spec);
+  PARTITIOND_ASSIGN_OR_RETURN(const iceberg::Definition parts,
+                              iceberg::DefinitionOfTable(table.json, table.spec_id));
+  return Definition(Form::kIcebergJson,
+                    {parts.schema_json, parts.spec_json, parts.sort_order_json});
+}
+
+absl::StatusOr<std::shared_ptr<const Plan>> Definition::Compile(const Limits& limits) const {
+  if (form_ == Form::kIcebergJson) {
+    return CompileIceberg({std::string(Part(0)), std::string(Part(1)), std::string(Part(2))},
+                          limits);
+  }
+  PARTITIOND_ASSIGN_OR_RETURN(const iceberg::Definition parts,
+                              iceberg::DefinitionOfShortForm(Part(0), Part(1), limits));
+  return CompileIceberg(parts, limits);
+}
+
+}  // namespace partitiond

@@ -1,0 +1,122 @@
+#include "partitiond/plan/iceberg_plan.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "partitiond/base/error.h"
+#include "partitiond/column/read.h"
+#include "partitiond/iceberg/binary_form.h"
+#include "partitiond/iceberg/partition_spec.h"
+#include "partitiond/iceberg/path.h"
+#include "partitiond/iceberg/schema.h"
+#include "partitiond/plan/stages.h"
+
+namespace partitiond {
+namespace {
+
+bool ReadsSource(const iceberg::Term& term) {
+  using Op = iceberg::Transform::Op;
+  return term.source != nullptr && term.source->type.kind != Kind::kNull &&
+         term.transform.op != Op::kVoid && term.transform.op != Op::kUnknown;
+}
+
+class IcebergPlan final : public Plan {
+ public:
+  IcebergPlan(iceberg::Schema schema, const Limits& limits)
+      : schema_(std::move(schema)), limits_(limits) {}
+
+  absl::Status Bind(const iceberg::Definition& definition) {
+    PARTITIOND_ASSIGN_OR_RETURN(
+        spec_, iceberg::PartitionSpec::Parse(definition.spec_json, schema_, limits_));
+    description_ = {.spec_id = spec_.spec_id,
+                    .unwritable_reason = spec_.Obstacle(),
+                    .partition_type_json = spec_.PartitionTypeJson(),
+                    .spec_json = spec_.ToJson()};
+    for (const auto& [field_id, name, term] : spec_.fields) {
+      description_.fields.push_back({.field_id = field_id,
+                                     .name = name,
+                                     .transform = term.transform.spelling,
+                                     .source = term.source ? term.source->DottedName() : "",
+                                     .type = term.ResultTypeName()});
+      if (ReadsSource(term)) PARTITIOND_RETURN_IF_ERROR(AddInput(*term.source));
+    }
+    return absl::OkStatus();
+  }
+
+  const Description& description() const override { return description_; }
+
+  absl::StatusOr<PartitionResult> Partition(const Batch& batch,
+                                            const PartitionOptions& options) const override {
+    if (!description_.unwritable_reason.empty()) {
+      return Error(Reason::kUnwritableSpec, description_.unwritable_reason);
+    }
+    return CatchStop([&] { return Place(batch, options); });
+  }
+
+  std::size_t Footprint() const override {
+    // Names and types are held by the spec, the inputs and the description as well as in its JSON.
+    constexpr std::size_t kCopies = 4;
+    std::size_t text = description_.spec_json.size() + description_.partition_type_json.size();
+    for (const Description::Field& field : description_.fields) text += field.source.size();
+    return sizeof *this + (2 * schema_.Footprint()) + (kCopies * text) +
+           (spec_.fields.size() * (sizeof(InputColumn) + sizeof(Description::Field)));
+  }
+
+ private:
+  std::size_t InputOf(const iceberg::Field& source) const {
+    return std::ranges::find(description_.inputs, source.id, &Description::Input::field_id) -
+           description_.inputs.begin();
+  }
+
+  absl::Status AddInput(const iceberg::Field& source) {
+    if (InputOf(source) < inputs_.size()) return absl::OkStatus();
+    PARTITIOND_ASSIGN_OR_RETURN(inputs_.emplace_back(), iceberg::InputFor(source));
+    description_.inputs.push_back({.path = inputs_.back().Names(),
+                                   .field_id = source.id,
+                                   .type = source.type_name,
+                                   .required = source.IsAlwaysPresent()});
+    return absl::OkStatus();
+  }
+
+  Column Evaluate(const iceberg::Term& term, InputBatch& batch) const {
+    if (!ReadsSource(term)) return Column::Nulls(term.ResultType(), batch.row_count);
+    const std::size_t input = InputOf(*term.source);
+    return term.transform.Apply(batch.columns[input].values, [&](std::size_t row, Cause cause) {
+      batch.bad_rows.Add(row, inputs_[input].name, cause);
+    });
+  }
+
+  absl::StatusOr<PartitionResult> Place(const Batch& batch, const PartitionOptions& options) const {
+    PARTITIOND_ASSIGN_OR_RETURN(InputBatch read, ReadBatch(batch, inputs_, options.read, limits_));
+    std::vector<Column> row_tuples;
+    row_tuples.reserve(spec_.fields.size());
+    for (const iceberg::PartitionField& field : spec_.fields) {
+      row_tuples.push_back(Evaluate(field.term, read));
+    }
+    PARTITIOND_ASSIGN_OR_RETURN(PartitionResult result,
+                                GroupBatch(std::move(read), inputs_, row_tuples, options));
+    result.paths = iceberg::PartitionPaths(spec_, result.tuples, result.groups.size());
+    std::ranges::transform(result.tuples, std::back_inserter(result.manifest_bytes),
+                           iceberg::BinaryForm);
+    return result;
+  }
+
+  iceberg::Schema schema_;
+  Limits limits_;
+  iceberg::PartitionSpec spec_;
+  std::vector<InputColumn> inputs_;  // in the order of the description's
+  Description description_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const Plan>> CompileIceberg(const iceberg::Definition& definition,
+                                                           const Limits& limits) {
+  PARTITIOND_ASSIGN_OR_RETURN(iceberg::Schema schema,
+                              iceberg::Schema::Parse(definition.schema_json, limits));
+  auto plan = std::make_shared<IcebergPlan>(std::move(schema), limits);
+  PARTITIOND_RETURN_IF_ERROR(plan->Bind(definition));
+  return plan;
+}
+
+}  // namespace partitiond

@@ -1,0 +1,66 @@
+#include "partitiond/plan/stages.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "partitiond/base/error.h"
+#include "partitiond/column/read.h"
+
+namespace partitiond {
+namespace {
+
+Validity GoodRows(const InputBatch& batch) {
+  if (batch.bad_rows.empty()) return {};
+  Vector<std::uint8_t> good(batch.row_count, 1);
+  for (const std::uint32_t row : batch.bad_rows.Rows()) good[row] = 0;
+  return good;
+}
+
+// A tuple's key and path are built in plain strings, and a path is up to four times the values.
+std::size_t ScratchBytes(std::span<const Column> tuples, std::size_t count) {
+  constexpr std::size_t kGrowth = 8;
+  std::size_t longest_tuple = 0;
+  for (const Column& column : tuples) {
+    if (!column.type().holds_bytes()) continue;
+    std::size_t longest = 0;
+    for (std::size_t row = 0; row < count; ++row) {
+      longest = std::max(longest, column.bytes()[row].size());
+    }
+    longest_tuple += longest;
+  }
+  return kGrowth * longest_tuple;
+}
+
+}  // namespace
+
+absl::StatusOr<PartitionResult> GroupBatch(InputBatch batch, std::span<const InputColumn> inputs,
+                                           std::span<const Column> row_tuples,
+                                           const PartitionOptions& options) {
+  if (!options.read.report_bad_rows) PARTITIOND_RETURN_IF_ERROR(FirstBadRow(batch.bad_rows));
+  PartitionResult result{.row_count = batch.row_count,
+                         .groups = GroupRows(row_tuples, batch.row_count, batch.bad_rows)};
+  const Vector<std::uint32_t> first_rows = result.groups.FirstRows();
+  for (const Column& column : row_tuples) result.tuples.push_back(column.Take(first_rows));
+  const Reservation room_for_text(ScratchBytes(result.tuples, first_rows.size()));
+  result.keys = GroupKeys(result.tuples, first_rows.size());
+
+  const Validity good_rows = GoodRows(batch);
+  const auto without_bad_rows = [&](const Column& column) {
+    return column.WithValidity(Intersect(column.validity(), good_rows));
+  };
+  if (options.group_ids) result.group_ids = result.groups.GroupIds(batch.row_count);
+  if (options.row_tuples) {
+    std::ranges::transform(row_tuples, std::back_inserter(result.row_tuples), without_bad_rows);
+  }
+  for (std::size_t input = 0; input < inputs.size(); ++input) {
+    const Conformed& column = batch.columns[input];
+    if (column.changed || (column.converted && options.return_converted_columns)) {
+      result.returned_columns.push_back({inputs[input].Names(), without_bad_rows(column.values)});
+    }
+  }
+  for (const std::size_t input : batch.absent) result.absent_columns.push_back(inputs[input].name);
+  result.bad_rows = std::move(batch.bad_rows);
+  return result;
+}
+
+}  // namespace partitiond
