@@ -122,6 +122,8 @@ Cause AppendInteger(std::string_view text, ColumnBuilder& builder) {
 template <class Float>
 Cause AppendFloat(std::string_view text, ColumnBuilder& builder) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  // Abseil would read hexadecimal.
+  if (text.find_first_of("xX") != std::string_view::npos) return kNotANumber;
   Float value = 0;
   const auto [end, error] = absl::from_chars(text.begin(), text.end(), value);
   if (error == std::errc::invalid_argument || end != text.end()) return kNotANumber;

@@ -1,0 +1,141 @@
+#include <fmt/core.h>
+
+#include "tests/core/support.h"
+
+namespace partitiond::testing {
+namespace {
+
+using ::testing::Each;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+Texts Values(std::string_view type, std::initializer_list<std::string_view> values,
+             std::string zone = "") {
+  std::string lines;
+  for (const std::string_view value : values) lines += fmt::format("{{\"v\": {} }}\n", value);
+  return Conform(type, JsonBatch{lines}, std::move(zone));
+}
+
+TEST(JsonValues, Integers) {
+  EXPECT_THAT(Values("long", {"120", R"("120")", R"(" +120 ")", "120.0", "1.2e2", "12000E-2"}),
+              Each("120"));
+  EXPECT_THAT(Values("long", {"-9223372036854775808", "9223372036854775808", "1e999999999", "1.5",
+                              R"("1,000")", R"("")", "true", "NaN", "[1]", "0e999999999"}),
+              ElementsAre("-9223372036854775808", BadRow("range"), BadRow("range"),
+                          BadRow("fraction"), BadRow("not a number"), BadRow("empty"),
+                          BadRow("not a number"), BadRow("not a number"), BadRow("array"), "0"));
+}
+
+TEST(JsonValues, DecimalsNeverPassThroughADouble) {
+  EXPECT_THAT(
+      Values("decimal(38, 2)", {"123456789012345678901234567890123456.78", "-.5", "0.001", "1e36"}),
+      ElementsAre(R"("123456789012345678901234567890123456.78")", R"("-0.50")", BadRow("fraction"),
+                  BadRow("range")));
+}
+
+TEST(JsonValues, FloatsGoToTheNearest) {
+  // The first is just above the midpoint of two floats, and rounds down if it becomes a double
+  // first.
+  EXPECT_THAT(Values("float", {"1.00000005960464477539062500001", "-0", "1e-60", "1e60", "NaN",
+                               R"("-Infinity")", R"("0x10")"}),
+              ElementsAre("1.0000001", "-0.0", "0.0", BadRow("range"), R"("NaN")", R"("-Infinity")",
+                          BadRow("not a number")));
+}
+
+TEST(JsonValues, Timestamps) {
+  EXPECT_THAT(
+      Values("timestamptz", {R"("2024-03-01T00:30:00Z")", R"("2024-03-01 00:30+00")",
+                             R"("2024-02-29t19:00:00.000-0530")", R"("2024/3/1 1:30:00 +01:00")",
+                             R"("2024-03-01 00:30:00.0000009 UTC")"}),
+      Each(R"("2024-03-01T00:30:00+00:00")"));
+  EXPECT_THAT(Values("timestamp",
+                     {R"("2023-02-29T00:00:00")", R"("01/02/2024")", R"("2024-01-01T24:00:00")",
+                      R"("2024-01-01T00:00:60")", R"("2024-01-01T00:00:00 PM")"}),
+              Each(BadRow("not a real timestamp")));
+  EXPECT_THAT(Values("timestamp", {"1700000000", R"("2024-01-01T00:00:00Z")", R"("+294248-01-01")",
+                                   R"("2024-01-01")"}),
+              ElementsAre(BadRow("unit"), BadRow("has a zone"), BadRow("range"),
+                          R"("2024-01-01T00:00:00")"));
+  EXPECT_THAT(Values("timestamptz", {R"("2024-01-01T00:00:00")"}), ElementsAre(BadRow("no zone")));
+  EXPECT_THAT(Values("timestamptz", {R"("2024-01-01T00:00:00")"}, "Asia/Kolkata"),
+              ElementsAre(R"("2023-12-31T18:30:00+00:00")"));
+}
+
+TEST(JsonValues, OtherTypes) {
+  EXPECT_THAT(Values("boolean", {"true", R"("FALSE")", "1"}),
+              ElementsAre("true", "false", BadRow("true or false")));
+  EXPECT_THAT(Values("string", {R"(" a\u00e9\ud83d\ude00\n")", "12", R"("\ud83d")"}),
+              ElementsAre(R"(" aé😀\u000a")", BadRow("quotes"), BadRow("not valid JSON")));
+  EXPECT_THAT(Values("binary", {R"("00Ff")", R"("0x00ff")", R"("")", R"("abc")"}),
+              ElementsAre(R"("00ff")", R"("00ff")", R"("")", BadRow("hex")));
+  EXPECT_THAT(Values("date", {R"("2024-01-31 00:00:00")", R"("2024-01-31 10:00")"}),
+              ElementsAre(R"("2024-01-31")", BadRow("time of day")));
+  EXPECT_THAT(Values("time", {R"("9:05")", R"("09:05:00Z")"}),
+              ElementsAre(R"("09:05:00")", BadRow("no zone")));
+}
+
+TEST(JsonRows, AreReadAsPeopleSaveThem) {
+  EXPECT_THAT(Conform("int", JsonBatch{"\xef\xbb\xbf{\"v\":1}\r\n\r\n \t\n  {\"V\" : 2, \"x\": "
+                                       "{\"v\": 9}} \n{\"\\u0076\":3}"}),
+              ElementsAre("1", "2", "3"));
+  const auto folded = Partition(ShortForm{"été int", "été"}, JsonBatch{R"({"ÉTÉ": 4})"});
+  EXPECT_THAT(JsonOf(folded.value().tuples[0]), ElementsAre("4"));
+}
+
+TEST(JsonRows, ABrokenLineIsOneBadRow) {
+  EXPECT_THAT(
+      Conform(
+          "int",
+          JsonBatch{
+              "{\"v\":1}{\"v\":2}\n{\"v\":1\n[{\"v\":1}]\n{\"v\":1},\n{\"x\":\"\xff\"}\n{\"v\":}\n"
+              "{\"v\":1,\"x\":{}\n{\"v\":1 2}\n{\"v\":7}"}),
+      ElementsAre(BadRow("own line"), BadRow("not valid JSON"), BadRow("not a JSON object"),
+                  BadRow("line"), BadRow("UTF-8"), BadRow("not valid JSON"),
+                  BadRow("not valid JSON"), BadRow("not valid JSON"), "7"));
+}
+
+TEST(JsonRows, RepeatedKeysAreAmbiguous) {
+  EXPECT_THAT(
+      Conform(
+          "int",
+          JsonBatch{"{\"v\":1,\"v\":2}\n{\"V\":1,\"V\":2}\n{\"V\":1,\"v\":2}\n{\"v\":3,\"V\":1}"}),
+      ElementsAre(BadRow("ambiguous"), BadRow("ambiguous"), "2", "3"));
+}
+
+TEST(JsonRows, AColumnMissingFromEveryRowIsAnError) {
+  EXPECT_THAT(Conform("int", JsonBatch{"{}\n{\"v\":null}"}), ElementsAre("null", "null"));
+  EXPECT_THAT(Conform("int", JsonBatch{"{}\n{\"w\":1}"}), BadBatch("lacks it"));
+  EXPECT_THAT(Conform("int", JsonBatch{"\n"}), ElementsAre());
+  const ShortForm nested{"s struct<v int>", "s.v"};
+  EXPECT_TRUE(Partition(nested, JsonBatch{R"({"s":null})"}).ok());
+  EXPECT_EQ(ReasonOf(Partition(nested, JsonBatch{"{\"s\":null}\n{\"s\":{\"w\":1}}"})),
+            Reason::kMissingColumn);
+}
+
+TEST(JsonRows, AMissingKeyTakesTheWriteDefault) {
+  const IcebergParts spec{
+      R"({"fields":[{"id":1,"name":"v","required":true,"type":"string","write-default":"x"}]})",
+      R"([{"source-id":1,"name":"v","transform":"identity"}])"};
+  const PartitionResult result = Partition(spec, JsonBatch{"{}\n{\"v\":\"y\"}\n{\"v\":null}"},
+                                           {.read = {.report_bad_rows = true}})
+                                     .value();
+  EXPECT_THAT(JsonOf(result.returned_columns.at(0).values),
+              ElementsAre(R"("x")", R"("y")", "null"));
+  EXPECT_THAT(result.bad_rows.Rows(), ElementsAre(2));
+  const auto absent =
+      Partition(spec, ColumnBatch{.row_count = 2}, {.read = {.may_be_absent = {"v"}}});
+  EXPECT_THAT(JsonOf(absent.value().returned_columns.at(0).values),
+              ElementsAre(R"("x")", R"("x")"));
+}
+
+TEST(JsonRows, TheErrorNamesTheFirstBadRowButNotItsValue) {
+  const auto result =
+      Partition(ShortForm{"a int, b int", "a, truncate(10, b)"},
+                JsonBatch{"{\"a\":1,\"b\":1}\n{\"a\":1,\"b\":-2147483648}\n{\"a\":\"x\",\"b\":1}"});
+  EXPECT_THAT(MessageOf(result), HasSubstr(R"(row 1, column "b": truncating)"));
+  EXPECT_THAT(MessageOf(result), Not(HasSubstr("2147483648")));
+}
+
+}  // namespace
+}  // namespace partitiond::testing
