@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -41,13 +42,6 @@ void ReportBadRows(const v1::BadRows& bad, const Lines& batch) {
   }
 }
 
-// A line that is not a JSON object says nothing of which columns the input has.
-bool HasReadableRow(const v1::PartitionResult& result) {
-  const v1::BadRows& bad = result.bad_rows();
-  return std::cmp_less(bad.rows_size(), result.row_count()) ||
-         !std::ranges::all_of(bad.faults(), &std::string::empty, &v1::RowFault::column);
-}
-
 // What the batches answered so far add up to.
 class Tally {
  public:
@@ -55,12 +49,11 @@ class Tally {
       : merger_(keep), unseen_columns_(std::move(expected_columns)) {}
 
   absl::Status Add(const v1::PartitionResult& result, const Lines& batch) {
-    if (HasReadableRow(result)) {
-      any_readable_row_ = true;
-      std::erase_if(unseen_columns_, [&](const std::string& column) {
-        return std::ranges::count(result.absent_columns(), column) == 0;
-      });
-    }
+    absent_columns_.insert(result.absent_columns().begin(), result.absent_columns().end());
+    std::erase_if(unseen_columns_, [&](const std::string& column) {
+      return std::ranges::count(result.absent_columns(), column) == 0 &&
+             std::ranges::count(result.undecided_columns(), column) == 0;
+    });
     ReportBadRows(result.bad_rows(), batch);
     bad_rows_ += result.bad_rows().rows_size();
     bytes_ += batch.text.size();
@@ -77,10 +70,10 @@ class Tally {
 
   // A misspelt name must not send every row to the null partition.
   absl::Status CheckColumnsSeen() const {
-    if (unseen_columns_.empty() || !any_readable_row_) return absl::OkStatus();
+    const auto missing = std::ranges::find_first_of(unseen_columns_, absent_columns_);
+    if (missing == unseen_columns_.end()) return absl::OkStatus();
     return Error(Reason::kMissingColumn,
-                 "no row has it: check its spelling, or allow that with --may-be-absent",
-                 unseen_columns_.front());
+                 "no row has it: check its spelling, or allow that with --may-be-absent", *missing);
   }
 
   absl::Status CheckAllPlaced() const {
@@ -94,7 +87,7 @@ class Tally {
  private:
   GroupMerger merger_;
   std::vector<std::string> unseen_columns_;
-  bool any_readable_row_ = false;
+  std::set<std::string> absent_columns_;  // from any one batch
   std::uint64_t bad_rows_ = 0;
   std::uint64_t bytes_ = 0;
 };

@@ -20,72 +20,56 @@ using Keys = std::span<const std::string_view>;
 constexpr auto kTableKeys = std::to_array<std::string_view>(
     {"format-version", "schema", "schemas", "current-schema-id", "partition-spec",
      "partition-specs", "default-spec-id", "sort-orders", "default-sort-order-id"});
-constexpr auto kSchemaKeys =
-    std::to_array<std::string_view>({"type", "schema-id", "identifier-field-ids", "fields"});
-constexpr auto kSpecKeys = std::to_array<std::string_view>({"spec-id", "fields"});
-constexpr auto kSpecFieldKeys =
-    std::to_array<std::string_view>({"source-id", "source-ids", "field-id", "name", "transform"});
-constexpr auto kSortOrderKeys = std::to_array<std::string_view>({"order-id", "fields"});
+// All that is read of a schema, a partition spec or a sort order, at any depth.
+constexpr auto kPartKeys = std::to_array<std::string_view>(
+    {"type",     "schema-id",     "fields",     "id",       "name",
+     "required", "write-default", "element-id", "element",  "element-required",
+     "key-id",   "key",           "value-id",   "value",    "value-required",
+     "spec-id",  "source-id",     "source-ids", "field-id", "transform",
+     "order-id", "direction",     "null-order"});
 
-// The members that `keys` names, or nothing if there are none. Values are copied as text, so that
-// numbers stay as written. Where `wrapper` names an object among the members, that one is used.
-std::optional<std::string> KeepMembers(json::object object, Keys keys,
-                                       std::optional<std::string_view> wrapper = std::nullopt) {
-  std::vector<std::string> members;
-  std::optional<std::string> wrapped;
-  for (json::field member : object) {
+// Drops the members that `keys` does not name. Values are copied as text, so that numbers stay as
+// written.
+std::string Keep(json::value value, Keys keys) {
+  std::vector<std::string> kept;
+  if (value.type() == json::json_type::array) {
+    for (json::value element : value.get_array()) kept.push_back(Keep(element, kPartKeys));
+    return fmt::format("[{}]", fmt::join(kept, ","));
+  }
+  if (value.type() != json::json_type::object) {
+    return std::string(simdjson::to_json_string(value).value());
+  }
+  for (json::field member : value.get_object()) {
     const std::string_view key = member.unescaped_key();
-    json::value value = member.value();
-    if (std::ranges::find(keys, key) != keys.end()) {
-      members.push_back(fmt::format("\"{}\":{}", key, simdjson::to_json_string(value).value()));
-    } else if (key == wrapper && value.type() == json::json_type::object) {
-      wrapped = KeepMembers(value.get_object(), keys);
-    }
+    if (std::ranges::find(keys, key) == keys.end()) continue;
+    kept.push_back(fmt::format("\"{}\":{}", key,
+                               key == "write-default"
+                                   ? simdjson::to_json_string(member.value()).value()
+                                   : Keep(member.value(), kPartKeys)));
   }
-  if (wrapped || members.empty()) return wrapped;
-  return fmt::format("{{{}}}", fmt::join(members, ","));
+  return fmt::format("{{{}}}", fmt::join(kept, ","));
 }
 
-std::optional<std::string> StripTable(json::document& document) {
-  return KeepMembers(document.get_object(), kTableKeys, "metadata");
-}
-
-std::optional<std::string> StripSchema(json::document& document) {
-  return KeepMembers(document.get_object(), kSchemaKeys);
-}
-
-std::optional<std::string> StripSpec(json::document& document) {
-  if (document.type() != json::json_type::array) {
-    return KeepMembers(document.get_object(), kSpecKeys);
-  }
-  std::vector<std::string> fields;
-  for (json::object field : document.get_array()) {
-    fields.push_back(KeepMembers(field, kSpecFieldKeys).value_or("{}"));
-  }
-  return fmt::format("[{}]", fmt::join(fields, ","));
-}
-
-std::optional<std::string> StripSortOrder(json::document& document) {
-  return KeepMembers(document.get_object(), kSortOrderKeys);
-}
-
-// A kind of document, and how to cut it down.
+// A kind of document.
 struct Kind {
   std::string_view name;
   std::string_view shape;
-  std::optional<std::string> (*strip)(json::document&);
+  Keys keys = kPartKeys;
+  bool may_be_array = false;
+  bool may_be_rest_reply = false;
 };
 
-constexpr Kind kTable{"table metadata",
-                      R"(an object with "schemas" and "partition-specs", or a load-table reply)",
-                      StripTable};
-constexpr Kind kSchema{"schema", R"(an object with "fields", not a whole table's metadata)",
-                       StripSchema};
-constexpr Kind kSpec{"partition spec",
-                     R"(an object with "fields" or an array of them, not a whole table's metadata)",
-                     StripSpec};
-constexpr Kind kSortOrder{"sort order", R"(an object with "order-id" and "fields")",
-                          StripSortOrder};
+constexpr Kind kTable{
+    .name = "table metadata",
+    .shape = R"(an object with "schemas" and "partition-specs", or a load-table reply)",
+    .keys = kTableKeys,
+    .may_be_rest_reply = true};
+constexpr Kind kSchema{"schema", R"(an object with "fields", not a whole table's metadata)"};
+constexpr Kind kSpec{
+    .name = "partition spec",
+    .shape = R"(an object with "fields" or an array of them, not a whole table's metadata)",
+    .may_be_array = true};
+constexpr Kind kSortOrder{"sort order", R"(an object with "order-id" and "fields")"};
 
 absl::StatusOr<std::string> Strip(std::string_view text, const Kind& kind) {
   const auto refuse = [&](std::string_view why) {
@@ -97,18 +81,22 @@ absl::StatusOr<std::string> Strip(std::string_view text, const Kind& kind) {
     return refuse("is not UTF-8 text: unpack it if it is compressed, or save it as UTF-8");
   }
   const simdjson::padded_string padded(text);
-  json::parser parser;
-  try {
+  // Only the DOM parser checks all of a document, and only the other keeps a number's spelling.
+  simdjson::dom::parser checker;
+  simdjson::dom::element checked;
+  if (const auto error = checker.parse(padded).get(checked)) {
+    return refuse(error == simdjson::EMPTY
+                      ? "is empty"
+                      : fmt::format("is not valid JSON: {}", simdjson::error_message(error)));
+  }
+  if (checked.is_object() || (checked.is_array() && kind.may_be_array)) {
+    json::parser parser;
     json::document document = parser.iterate(padded);
-    if (std::optional<std::string> kept = kind.strip(document)) {
-      if (document.current_location().error() == simdjson::OUT_OF_BOUNDS) return *std::move(kept);
-      return refuse("is not valid JSON: more text follows its end");
-    }
-  } catch (const simdjson::simdjson_error& error) {
-    if (error.error() == simdjson::EMPTY) return refuse("is empty");
-    if (error.error() != simdjson::INCORRECT_TYPE) {
-      return refuse(fmt::format("is not valid JSON: {}", error.what()));
-    }
+    const bool is_rest_reply = kind.may_be_rest_reply && checked["metadata"].is_object();
+    std::string kept = Keep(
+        is_rest_reply ? document.at_pointer("/metadata").value() : document.get_value().value(),
+        kind.keys);
+    if (kept != "{}") return kept;
   }
   return refuse(fmt::format("must be JSON: {}", kind.shape));
 }

@@ -58,8 +58,9 @@ struct ReadContext {
 // A batch in the table's types.
 struct InputBatch {
   std::uint32_t row_count = 0;
-  std::vector<Conformed> columns;   // one for each input
-  std::vector<std::size_t> absent;  // the inputs that the batch lacks
+  std::vector<Conformed> columns;      // one for each input
+  std::vector<std::size_t> absent;     // the inputs that the batch lacks
+  std::vector<std::size_t> undecided;  // those that no row shows it to have or to lack
   BadRows bad_rows;
 };
 

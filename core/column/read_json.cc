@@ -110,7 +110,9 @@ class RowReader {
 
   void Finish(InputBatch& batch) && {
     for (Sink& sink : sinks_) {
-      if (sink.ever_missing && !sink.ever_found) batch.absent.push_back(batch.columns.size());
+      if (!sink.ever_found) {
+        (sink.ever_missing ? batch.absent : batch.undecided).push_back(batch.columns.size());
+      }
       batch.columns.push_back({.values = std::move(sink.builder).Finish(),
                                .converted = true,
                                .changed = sink.defaulted || sink.parser.changed()});

@@ -50,6 +50,7 @@ struct PartitionResult {
 
   std::vector<ReturnedColumn> returned_columns;
   std::vector<std::string> absent_columns;
+  std::vector<std::string> undecided_columns;  // no JSON row shows whether they are absent
   BadRows bad_rows;
 };
 

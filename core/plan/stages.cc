@@ -59,6 +59,9 @@ absl::StatusOr<PartitionResult> GroupBatch(InputBatch batch, std::span<const Inp
     }
   }
   for (const std::size_t input : batch.absent) result.absent_columns.push_back(inputs[input].name);
+  for (const std::size_t input : batch.undecided) {
+    result.undecided_columns.push_back(inputs[input].name);
+  }
   result.bad_rows = std::move(batch.bad_rows);
   return result;
 }

@@ -109,6 +109,7 @@ void WriteResult(const Description& description, const PartitionResult& result, 
     WriteColumn(column.path.back(), column.values, packed, *written.mutable_column());
   }
   for (const std::string& name : result.absent_columns) out.add_absent_columns(name);
+  for (const std::string& name : result.undecided_columns) out.add_undecided_columns(name);
   if (!result.bad_rows.empty()) WriteBadRows(result.bad_rows, *out.mutable_bad_rows());
 }
 

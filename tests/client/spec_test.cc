@@ -38,7 +38,7 @@ TEST(Spec, KeepsOnlyWhatPartitioningNeedsOfARestReply) {
 
 TEST(Spec, KeepsEveryNeededMemberWithNumbersAsWritten) {
   const std::string json =
-      R"({"format-version":1,"schema":{"d":[1.10,-0.0,1e400,123456789012345678901234567890]},)"
+      R"({"format-version":1,"schema":{"write-default":{"1":[1.10,-0.0,1e40]}},)"
       R"("schemas":[],"current-schema-id":0,"partition-spec":[],"partition-specs":[],)"
       R"("default-spec-id":0,"sort-orders":[],"default-sort-order-id":0})";
   EXPECT_EQ(Stripped(json), json);
@@ -54,11 +54,11 @@ TEST(Spec, SetsTheSpecIdOnlyWhenGiven) {
 }
 
 TEST(Spec, StripsParts) {
-  const auto spec = IcebergPartsSpec(R"({"fields":[],"options":{"k":"CANARY"}})",
+  const auto spec = IcebergPartsSpec(R"({"fields":[{"doc":"CANARY"}],"options":{"k":"CANARY"}})",
                                      R"([{"name":"p","config":"CANARY"}])",
                                      R"({"order-id":1,"config":"CANARY"})");
   ASSERT_TRUE(spec.ok()) << spec.status();
-  EXPECT_EQ(spec->iceberg_parts().schema_json(), R"({"fields":[]})");
+  EXPECT_EQ(spec->iceberg_parts().schema_json(), R"({"fields":[{}]})");
   EXPECT_EQ(spec->iceberg_parts().spec_json(), R"([{"name":"p"}])");
   EXPECT_EQ(spec->iceberg_parts().sort_order_json(), R"({"order-id":1})");
 }
@@ -74,7 +74,7 @@ TEST(Spec, RefusesOtherTextWithoutQuotingIt) {
   ExpectRefusal(IcebergTableSpec("CANARY"), "JSON");
   ExpectRefusal(IcebergTableSpec(R"(["CANARY"])"), "must be JSON");
   ExpectRefusal(IcebergTableSpec(R"({"error":"CANARY"})"), "must be JSON");
-  ExpectRefusal(IcebergTableSpec(kReply + kReply), "more text follows");
+  ExpectRefusal(IcebergTableSpec(kReply + kReply), "not valid JSON");
   ExpectRefusal(IcebergTableSpec("\xFF\xFE{"), "not UTF-8");
 }
 

@@ -108,7 +108,8 @@ TEST(JsonRows, AColumnMissingFromEveryRowIsAnError) {
   EXPECT_THAT(Conform("int", JsonBatch{"{}\n{\"w\":1}"}), BadBatch("lacks it"));
   EXPECT_THAT(Conform("int", JsonBatch{"\n"}), ElementsAre());
   const ShortForm nested{"s struct<v int>", "s.v"};
-  EXPECT_TRUE(Partition(nested, JsonBatch{R"({"s":null})"}).ok());
+  EXPECT_THAT(Partition(nested, JsonBatch{R"({"s":null})"}).value().undecided_columns,
+              ElementsAre("s.v"));
   EXPECT_EQ(ReasonOf(Partition(nested, JsonBatch{"{\"s\":null}\n{\"s\":{\"w\":1}}"})),
             Reason::kMissingColumn);
 }

@@ -286,3 +286,11 @@ def test_progress_shows_on_a_terminal_and_is_erased(bin_dir, server):
                 shown += os.read(screen, 4096)
     assert os.read(screen, 65536).endswith(b"\r\x1b[K")
     os.close(screen)
+
+
+@pytest.mark.parametrize("batch_bytes", BATCH_SIZES)
+def test_a_null_struct_neither_hides_a_misspelt_field_nor_counts_as_one(ctl, batch_bytes):
+    table = ("--columns", "geo struct<city string>", "--by", "geo.city")
+    command = ("partition", *table, "--batch-bytes", batch_bytes)
+    assert ctl(*command, rows='{"geo": null}\n').returncode == 0
+    assert ctl(*command, rows='{"geo": null}\n{"geo": {"ctiy": "Oslo"}}\n').returncode == 1

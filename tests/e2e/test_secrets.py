@@ -1,7 +1,6 @@
 """A secret in a REST catalog's reply leaves no client, and the server repeats it nowhere."""
 
 import json
-import re
 import subprocess
 import traceback
 
@@ -94,8 +93,7 @@ def test_the_python_client_keeps_it_when_the_reply_is_broken(relay, text):
 def partitionctl(bin_dir, relay, tmp_path):
     def run(command, text):
         path = tmp_path / "table.json"
-        # Unlike the Python client, it sends schemas and specs whole, their comments included.
-        path.write_text(re.sub(rf', "(doc|comment)": "?{CANARY}[^,}}]*', "", text))
+        path.write_text(text)
         flags = ["--server", relay.address, "--output", "json", "--iceberg-metadata", path]
         return subprocess.run(
             [bin_dir / "partitionctl", command, *flags], input=ROW, capture_output=True, timeout=30
@@ -116,8 +114,7 @@ def test_partitionctl_keeps_it(partitionctl, relay, command):
 @pytest.mark.parametrize("text", NOT_JSON + NOT_A_TABLE, ids=lambda _: "")
 def test_partitionctl_keeps_it_when_the_reply_is_broken(partitionctl, relay, text):
     done = partitionctl("describe", text)
-    # It may succeed when the fault lies in a part that it skips.
-    assert done.returncode in (0, 1, 2), done.stderr
+    assert done.returncode in (1, 2), done.stderr
     assert CANARY not in repr((done.stdout, done.stderr, relay.messages))
 
 

@@ -49,8 +49,9 @@ def merge(replies: Replies, options: PartitionOptions) -> Partitioning:
 
 def absent_columns(replies: Replies) -> tuple[str, ...]:
     """The columns that no batch had."""
-    lacking = [set(reply.absent_columns) for reply in replies]
-    return tuple(sorted(set.intersection(*lacking)))
+    unseen = [{*reply.absent_columns, *reply.undecided_columns} for reply in replies]
+    absent = {name for reply in replies for name in reply.absent_columns}
+    return tuple(sorted(absent.intersection(*unseen)))
 
 
 def _chunked(arrays: Iterable[ArrowData]) -> pa.ChunkedArray:

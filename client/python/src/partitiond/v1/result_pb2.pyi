@@ -47,7 +47,7 @@ class PackedGroups(_message.Message):
     def __init__(self, group_count: _Optional[int] = ..., partitions: _Optional[_Iterable[_Union[_batch_pb2.Column, _Mapping]]] = ..., manifest_bytes: _Optional[_Iterable[_Union[_batch_pb2.ArrowData, _Mapping]]] = ..., paths: _Optional[_Union[_batch_pb2.ArrowData, _Mapping]] = ..., keys: _Optional[_Union[_batch_pb2.ArrowData, _Mapping]] = ..., row_offsets: _Optional[bytes] = ..., rows: _Optional[bytes] = ..., group_ids: _Optional[bytes] = ...) -> None: ...
 
 class PartitionResult(_message.Message):
-    __slots__ = ["absent_columns", "bad_rows", "group_ids", "groups", "packed_groups", "returned_columns", "row_count", "row_tuples", "spec_id"]
+    __slots__ = ["absent_columns", "bad_rows", "group_ids", "groups", "packed_groups", "returned_columns", "row_count", "row_tuples", "spec_id", "undecided_columns"]
     ABSENT_COLUMNS_FIELD_NUMBER: _ClassVar[int]
     BAD_ROWS_FIELD_NUMBER: _ClassVar[int]
     GROUPS_FIELD_NUMBER: _ClassVar[int]
@@ -57,6 +57,7 @@ class PartitionResult(_message.Message):
     ROW_COUNT_FIELD_NUMBER: _ClassVar[int]
     ROW_TUPLES_FIELD_NUMBER: _ClassVar[int]
     SPEC_ID_FIELD_NUMBER: _ClassVar[int]
+    UNDECIDED_COLUMNS_FIELD_NUMBER: _ClassVar[int]
     absent_columns: _containers.RepeatedScalarFieldContainer[str]
     bad_rows: BadRows
     group_ids: _containers.RepeatedScalarFieldContainer[int]
@@ -66,7 +67,8 @@ class PartitionResult(_message.Message):
     row_count: int
     row_tuples: _containers.RepeatedCompositeFieldContainer[_batch_pb2.Column]
     spec_id: int
-    def __init__(self, spec_id: _Optional[int] = ..., row_count: _Optional[int] = ..., groups: _Optional[_Iterable[_Union[Group, _Mapping]]] = ..., packed_groups: _Optional[_Union[PackedGroups, _Mapping]] = ..., group_ids: _Optional[_Iterable[int]] = ..., row_tuples: _Optional[_Iterable[_Union[_batch_pb2.Column, _Mapping]]] = ..., returned_columns: _Optional[_Iterable[_Union[ReturnedColumn, _Mapping]]] = ..., absent_columns: _Optional[_Iterable[str]] = ..., bad_rows: _Optional[_Union[BadRows, _Mapping]] = ...) -> None: ...
+    undecided_columns: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, spec_id: _Optional[int] = ..., row_count: _Optional[int] = ..., groups: _Optional[_Iterable[_Union[Group, _Mapping]]] = ..., packed_groups: _Optional[_Union[PackedGroups, _Mapping]] = ..., group_ids: _Optional[_Iterable[int]] = ..., row_tuples: _Optional[_Iterable[_Union[_batch_pb2.Column, _Mapping]]] = ..., returned_columns: _Optional[_Iterable[_Union[ReturnedColumn, _Mapping]]] = ..., absent_columns: _Optional[_Iterable[str]] = ..., bad_rows: _Optional[_Union[BadRows, _Mapping]] = ..., undecided_columns: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class PartitionValue(_message.Message):
     __slots__ = ["boolean_value", "bytes_value", "date_value", "decimal_value", "double_value", "float_value", "int_value", "json", "long_value", "manifest_bytes", "name", "string_value", "time_micros", "timestamp_micros", "timestamp_nanos", "uuid_value"]
