@@ -77,6 +77,10 @@ Column Column::Take(std::span<const std::uint32_t> rows) const {
   });
 }
 
+bool NoneValid(const Validity& validity, std::size_t rows) {
+  return validity.size() == rows && std::ranges::find(validity, 1) == validity.end();
+}
+
 Validity Intersect(const Validity& left, const Validity& right) {
   if (left.empty()) return right;
   if (right.empty()) return left;

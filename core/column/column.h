@@ -76,6 +76,9 @@ class Column {
   Array<std::uint32_t> ends_;
 };
 
+// Whether each of `rows` rows is null.
+bool NoneValid(const Validity& validity, std::size_t rows);
+
 // Valid where both are.
 Validity Intersect(const Validity& left, const Validity& right);
 

@@ -99,6 +99,12 @@ Cause ConvertNumber(From from, int from_scale, To& to, int to_scale) {
     Int128 unscaled = 0;
     if constexpr (std::is_floating_point_v<From>) {
       if (const Cause cause = ScaleFloat(from, to_scale, unscaled)) return cause;
+      // pandas turns integers with gaps into doubles, and large ids into their neighbours.
+      if (std::abs(from) >=
+          static_cast<From>(std::int64_t{1} << std::numeric_limits<From>::digits)) {
+        return "the value is a float so large that it stands for several integers; send integers, "
+               "which in pandas is the type Int64";
+      }
     } else {
       unscaled = from;
       if (const Cause cause = Rescale(unscaled, to_scale - from_scale)) return cause;
@@ -278,11 +284,9 @@ void CheckPrecision(const Column& column, const RejectRow& reject, Cause cause) 
 absl::StatusOr<Conformed> ConvertColumn(const Column& column, const Type& type,
                                         const std::optional<absl::TimeZone>& zone,
                                         const RejectRow& reject) {
-  // A column of nothing but nulls has whatever type its library guessed.
-  const bool all_null = column.size() == column.validity().size() &&
-                        std::ranges::find(column.validity(), 1) == column.validity().end();
   Conformed conformed;
-  if (all_null) {
+  // A column of nothing but nulls has whatever type its library guessed.
+  if (NoneValid(column.validity(), column.size())) {
     conformed.values = Column::Nulls(type, column.size());
   } else {
     PARTITIOND_ASSIGN_OR_RETURN(conformed, Convert(column, type, zone, reject));

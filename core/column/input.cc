@@ -1,13 +1,6 @@
 #include "partitiond/column/input.h"
 
-#include "partitiond/column/names.h"
-
 namespace partitiond {
-
-int PathStep::Fit(std::string_view given) const {
-  if (given == name) return kExactFit;
-  return !has_twin && SameButForCase(given, name) ? 1 : 0;
-}
 
 std::vector<std::string> InputColumn::Names() const {
   std::vector<std::string> names;

@@ -25,12 +25,7 @@ struct PathStep {
   bool has_default = false;
   // Whether a sibling's name differs only in letter case, so that only the exact name will do.
   bool has_twin = false;
-
-  // How well a name in a batch fits; 0 if it does not.
-  int Fit(std::string_view given) const;
 };
-
-inline constexpr int kExactFit = 2;
 
 // A table column to read from each batch.
 struct InputColumn {

@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <unicase.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
@@ -18,6 +19,8 @@ bool SameButForCase(std::string_view left, std::string_view right) {
 }
 
 std::string FoldCase(std::string_view text) {
+  if (std::ranges::all_of(text, absl::ascii_isascii))
+    return absl::AsciiStrToLower(std::string(text));
   std::size_t size = 0;
   const std::unique_ptr<std::uint8_t, decltype(&std::free)> folded(
       u8_casefold(reinterpret_cast<const std::uint8_t*>(text.data()), text.size(), nullptr, nullptr,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "partitiond/base/error.h"
+#include "partitiond/column/names.h"
 #include "partitiond/column/read_columns.h"
 #include "partitiond/column/read_json.h"
 #include "partitiond/column/zone.h"
@@ -19,7 +20,15 @@ absl::StatusOr<InputBatch> ReadBatch(const Batch& batch, std::span<const InputCo
                                               : ReadColumns(std::get<ColumnBatch>(batch), context));
   for (const std::size_t input : read.absent) {
     const std::string& name = inputs[input].name;
-    if (std::ranges::find(options.may_be_absent, name) != options.may_be_absent.end()) continue;
+    const bool has_twin = std::ranges::any_of(inputs[input].path, &PathStep::has_twin);
+    const auto names_it = [&](const std::string& given) {
+      return has_twin ? given == name : SameButForCase(given, name);
+    };
+    if (std::ranges::any_of(options.may_be_absent, names_it)) continue;
+    // The column may well be in a line that could not be read.
+    if (!options.report_bad_rows && !read.bad_rows.empty() &&
+        read.bad_rows.faults().begin()->second.column.empty())
+      return FirstBadRow(read.bad_rows);
     return Error(Reason::kMissingColumn,
                  "the spec needs this column, but the batch lacks it; check its spelling, or "
                  "declare that it may be absent",

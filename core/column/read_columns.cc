@@ -4,6 +4,7 @@
 
 #include "partitiond/base/error.h"
 #include "partitiond/column/arrow_import.h"
+#include "partitiond/column/names.h"
 
 namespace partitiond {
 namespace {
@@ -32,18 +33,28 @@ absl::StatusOr<const ArrowView*> FindArray(std::span<const ArrowView> arrays, co
   if (arrays.size() > limits.max_columns) {
     return LimitError("the number of fields in a struct", limits.max_columns, "max-columns");
   }
-  const ArrowView* best = nullptr;
-  int best_fit = 0;
-  bool tied = false;
-  for (const ArrowView& array : arrays) {
-    const int fit = step.Fit(array.name);
-    if (fit == 0 || fit < best_fit) continue;
-    tied = fit == best_fit;
-    best = &array;
-    best_fit = fit;
-  }
-  if (!tied) return best;
+  std::vector<const ArrowView*> fitting;
+  const auto collect = [&](const auto& fits) {
+    for (const ArrowView& array : arrays) {
+      if (fits(array.name, step.name)) fitting.push_back(&array);
+    }
+  };
+  collect(std::equal_to<std::string_view>());
+  if (fitting.empty() && !step.has_twin) collect(SameButForCase);
+  if (fitting.size() <= 1) return fitting.empty() ? nullptr : fitting.front();
   return Error(Reason::kMalformedBatch, "the name is ambiguous: two columns of the batch fit it");
+}
+
+// So that no later stage spends time or memory on bytes that lie under a null.
+Column WithEmptyNulls(const Column& column) {
+  if (column.validity().empty()) return column;
+  const kernels::ByteRanges values = column.bytes();
+  const std::uint8_t* const valid = column.validity().data();
+  Vector<std::uint32_t> ends(column.size());
+  for (std::size_t row = 0; row < ends.size(); ++row) {
+    ends[row] = values.begins[row] + ((values.ends[row] - values.begins[row]) * valid[row]);
+  }
+  return column.WithEnds(std::move(ends));
 }
 
 // Reads one input by walking down the structs around it.
@@ -61,14 +72,16 @@ class InputReader {
       const ArrowRows rows{.array = *array, .first = first, .count = batch_.row_count};
       if (depth + 1 == input_.path.size()) return ReadLeaf(rows);
 
-      if (array->format != "+s" && array->format != "n") {
+      PARTITIOND_ASSIGN_OR_RETURN(const Validity validity, ImportValidity(rows));
+      Enter(step, validity);
+      if (NoneValid(validity, rows.count))
+        return Conformed{.values = Column::Nulls(input_.type, rows.count), .converted = true};
+      if (array->format != "+s") {
         return Error(Reason::kTypeMismatch,
                      fmt::format("{} is a struct in the table, but has format {} in the batch",
                                  Quoted(step.name), Quoted(array->format)));
       }
-      PARTITIOND_ASSIGN_OR_RETURN(const Validity validity, ImportValidity(rows));
-      Enter(step, validity);
-      if (array->format == "n") return Conformed{Column::Nulls(input_.type, batch_.row_count)};
+
       first += array->offset;
       arrays = array->children;
     }
@@ -89,9 +102,12 @@ class InputReader {
   }
 
   absl::StatusOr<Conformed> ReadLeaf(const ArrowRows& rows) {
-    PARTITIOND_ASSIGN_OR_RETURN(Column column, ImportArrow(rows, input_.type.scale));
+    const bool is_float = input_.type.kind == Kind::kFloat || input_.type.kind == Kind::kDouble;
+    PARTITIOND_ASSIGN_OR_RETURN(
+        Column column, ImportArrow(rows, is_float ? kMaxDecimalPrecision : input_.type.scale));
     Enter(input_.path.back(), column.validity());
     column = column.WithValidity(present_);
+    if (column.type().holds_bytes()) column = WithEmptyNulls(column);
     if (column.type().holds_bytes() && column.TotalBytes() > context_.limits.max_column_bytes) {
       return LimitError("the size of its values in bytes", context_.limits.max_column_bytes,
                         "max-column-bytes");

@@ -9,9 +9,6 @@
 
 namespace partitiond {
 
-// The longest line. Parsing takes several times a line's size in memory.
-inline constexpr std::size_t kMaxJsonLineBytes = std::size_t{16} << 20;
-
 absl::StatusOr<InputBatch> ReadJsonLines(std::string_view lines, const ReadContext& context);
 
 // One value in Iceberg's JSON single-value form, as a column of one row.

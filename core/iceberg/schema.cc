@@ -127,6 +127,7 @@ absl::Status Schema::AddMembers(const Json& type, Field& parent, std::uint32_t l
   if (levels_left == 0)
     return LimitError("the schema's nesting", limits.max_nesting, "max-nesting");
   std::unordered_set<std::string_view> names;
+  std::unordered_map<std::string, Field*> by_folded_name;
   const auto add = [&](absl::StatusOr<Member> member) -> absl::Status {
     if (!member.ok()) return member.status();
     if (fields_.size() > kMaxFields) {
@@ -142,6 +143,10 @@ absl::Status Schema::AddMembers(const Json& type, Field& parent, std::uint32_t l
     if (!names.insert(field.name).second) {
       return Error(Reason::kInvalidSpec,
                    fmt::format("two columns are named {}", Quoted(field.name)));
+    }
+    if (const auto [twin, is_first] = by_folded_name.emplace(FoldCase(field.name), &field);
+        !is_first) {
+      field.has_twin = twin->second->has_twin = true;
     }
     PARTITIOND_RETURN_IF_ERROR(SetType(member->second, field));
     if (member->second.is_string()) return absl::OkStatus();
@@ -170,9 +175,9 @@ const Field* Schema::FindByName(std::string_view dotted_name) const {
 }
 
 const Field* Schema::FindAsTyped(std::string_view dotted_name) const {
-  if (const Field* exact = FindByName(dotted_name)) return exact;
   std::vector<const Field*> found;
-  CollectNamed(fields_.front(), dotted_name, SameButForCase, found);
+  CollectNamed(fields_.front(), dotted_name, std::equal_to<std::string_view>(), found);
+  if (found.empty()) CollectNamed(fields_.front(), dotted_name, SameButForCase, found);
   return found.size() == 1 ? found.front() : nullptr;
 }
 
@@ -226,15 +231,20 @@ std::optional<Type> ParsePrimitiveType(std::string_view name) {
 absl::StatusOr<InputColumn> InputFor(const Field& field) {
   InputColumn input{.name = field.DottedName(), .type = field.type};
   for (const Field* step = &field; step->parent != nullptr; step = step->parent) {
-    const bool has_twin = std::ranges::any_of(step->parent->children, [&](const Field* sibling) {
-      return sibling != step && SameButForCase(sibling->name, step->name);
-    });
+    if (step != &field && !step->write_default_json.empty() && step->write_default_json != "{}") {
+      return Error(Reason::kInvalidSpec, "a struct's write-default must be {} or null", input.name);
+    }
     input.path.insert(input.path.begin(), {.name = step->name,
                                            .required = step->required,
                                            .has_default = !step->write_default_json.empty(),
-                                           .has_twin = has_twin});
+                                           .has_twin = step->has_twin});
   }
   if (field.write_default_json.empty()) return input;
+  // A bare fraction has been through a double by now, and Iceberg does not allow one.
+  if (field.type.kind == Kind::kDecimal && !field.write_default_json.starts_with('"') &&
+      field.write_default_json.find_first_of(".eE") != std::string::npos) {
+    return Error(Reason::kInvalidSpec, "a decimal's write-default must be a string", input.name);
+  }
   const WorkScope unmetered(nullptr);  // the value lives as long as the plan, not the call
   std::optional<Column> value = ReadJsonValue(field.write_default_json, field.type);
   if (!value) {

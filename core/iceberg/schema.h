@@ -26,6 +26,7 @@ struct Field {
   int id = 0;
   std::string name;
   bool required = false;
+  bool has_twin = false;  // a sibling whose name differs only in letter case
   Shape shape = Shape::kStruct;
   Type type;              // for kPrimitive
   std::string type_name;  // as Java prints it; only "struct", "list" or "map" for those
@@ -50,7 +51,7 @@ class Schema {
   // These give null if there is no such field.
   const Field* FindById(int id) const;
   const Field* FindByName(std::string_view dotted_name) const;
-  // As FindByName, or else the only field that has the name in another letter case.
+  // The only field with that name, or else the only one that has it in another letter case.
   const Field* FindAsTyped(std::string_view dotted_name) const;
 
   std::size_t Footprint() const;

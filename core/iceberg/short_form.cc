@@ -80,12 +80,13 @@ class ColumnsParser {
   }
 
   absl::StatusOr<std::string> TakePrimitive() {
-    constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kSqlNames = {
+    constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kSqlNames = {
         {{"bigint", "long"},
          {"integer", "int"},
          {"bool", "boolean"},
          {"varchar", "string"},
-         {"text", "string"}}};
+         {"text", "string"},
+         {"numeric", "decimal"}}};
     Words before = words_;
     std::string name = absl::AsciiStrToLower(std::string(words_.TakeWord()));
     for (const auto& [sql, iceberg] : kSqlNames) {
@@ -95,9 +96,15 @@ class ColumnsParser {
       const std::string_view first = words_.TakeNumber();
       const std::string_view second = words_.Take(',') ? words_.TakeNumber() : "";
       if (!words_.Take(')') && !words_.Take(']')) return words_.Unexpected("a closing bracket");
-      name += name == "fixed" && second.empty()
-                  ? fmt::format("[{}]", first)
-                  : fmt::format("({},{})", first, second.empty() ? "0" : second);
+      if (name == "fixed" && second.empty()) {
+        name += fmt::format("[{}]", first);
+      } else if (name != "string") {  // a string's length has no bearing on its partition
+        name += fmt::format("({},{})", first, second.empty() ? "0" : second);
+      }
+    }
+    if (name == "timestamp" && words_.Take("with")) {
+      if (!words_.Take("time") || !words_.Take("zone")) return words_.Unexpected("\"time zone\"");
+      name = "timestamptz";
     }
     if (ParsePrimitiveType(name)) return JsonString(name);
     return before.Unexpected(
@@ -136,7 +143,7 @@ absl::StatusOr<const Field*> TakeColumn(Words& words, const Schema& schema) {
   Words before = words;
   PARTITIOND_ASSIGN_OR_RETURN(const std::string name, words.TakeDottedName());
   if (const Field* field = schema.FindAsTyped(name)) return field;
-  return before.Unexpected("the name of one of the columns");
+  return before.Unexpected("a name that fits exactly one of the columns");
 }
 
 // A column, or a call as Spark writes it, bucket(16, id) and days(ts), or as Trino does,

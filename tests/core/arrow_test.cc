@@ -27,9 +27,9 @@ TEST_F(Arrow, IntegersConvertWhenTheyFit) {
 
 TEST_F(Arrow, FloatsConvertOnlyExactly) {
   EXPECT_THAT(
-      Conform("long", Of<double>("g", {3, -0.0, 0.5, NAN, 0x1p63, -0x1p63, 0.5}, "1111110")),
-      ElementsAre("3", "0", BadRow("fraction"), BadRow("NaN"), BadRow("range"),
-                  "-9223372036854775808", "null"));
+      Conform("long", Of<double>("g", {3, -0.0, 0.5, NAN, 0x1p53, 0x1p53 - 1, 0.5}, "1111110")),
+      ElementsAre("3", "0", BadRow("fraction"), BadRow("NaN"), BadRow("several integers"),
+                  "9007199254740991", "null"));
   EXPECT_THAT(Conform("float", Of<double>("g", {0.25, 0.1, 1e300, NAN})),
               ElementsAre("0.25", BadRow("exactly"), BadRow("range"), R"("NaN")"));
   EXPECT_THAT(Conform("decimal(5, 2)", Of<double>("g", {-1.25, 0.1, 1000})),
@@ -47,6 +47,8 @@ TEST_F(Arrow, DecimalsAreRescaledAndTheirPrecisionChecked) {
               ElementsAre(R"("-70.00")"));
   EXPECT_THAT(Conform("double", Of<std::int64_t>("d:9,2,64", {150, 110})),
               ElementsAre("1.5", BadRow("exactly")));
+  EXPECT_THAT(Conform("double", Of<std::array<std::uint64_t, 4>>("d:10,1,256", {{15}})),
+              ElementsAre("1.5"));
   // -(10^40) and 10^40 + 1, at scale 40.
   using Limbs = std::array<std::uint64_t, 4>;
   const std::vector<Limbs> wide = {
@@ -165,6 +167,18 @@ TEST_F(Arrow, AResolvedDictionaryIsLimited) {
   EXPECT_THAT(MessageOf(Partition(ShortForm{"v string", "v"}, ColumnBatch{{array}}, {},
                                   {.max_column_bytes = 9999})),
               HasSubstr("--max-column-bytes"));
+}
+
+TEST_F(Arrow, BytesUnderANullCostNothing) {
+  const WorkScope scope(std::make_shared<MemoryBudget>(1 << 16, "memory"));
+  EXPECT_THAT(Conform("string", Strings({std::string(1 << 20, 'x'), "a"}, "01")),
+              ElementsAre("null", R"("a")"));
+}
+
+TEST_F(Arrow, AColumnOfNullsFitsAStruct) {
+  const auto result =
+      Partition(ShortForm{"v struct<a long>", "v.a"}, ColumnBatch{{Of<double>("g", {1, 2}, "00")}});
+  EXPECT_THAT(JsonOf(result.value().tuples[0]), ElementsAre("null"));
 }
 
 TEST_F(Arrow, Views) {

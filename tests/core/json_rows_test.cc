@@ -95,6 +95,17 @@ TEST(JsonRows, ABrokenLineIsOneBadRow) {
                   BadRow("not valid JSON"), BadRow("not valid JSON"), "7"));
 }
 
+TEST(JsonRows, DamageToAnUnneededMemberIsFound) {
+  const std::string deep =
+      fmt::format(R"({{"v":1,"x":{}{}}})", std::string(500, '['), std::string(500, ']'));
+  for (const std::string_view line : std::initializer_list<std::string_view>{
+           R"({"x":"k":1,"v":8},"v":9})", R"({"v":2,"x":[1,2}})", R"({"x":],"v":7})",
+           R"({"v":12,"x":}})", R"({"v":"1":2},"y":1})", R"({"v":1,"x":{"y"}})", deep}) {
+    EXPECT_THAT(Conform("int", JsonBatch{line}), ElementsAre(BadRow("line"))) << line;
+  }
+  EXPECT_THAT(Conform("int", JsonBatch{R"({"x":[{"y":[]},{},"]",NaN],"v":7})"}), ElementsAre("7"));
+}
+
 TEST(JsonRows, RepeatedKeysAreAmbiguous) {
   EXPECT_THAT(
       Conform(
@@ -107,6 +118,10 @@ TEST(JsonRows, AColumnMissingFromEveryRowIsAnError) {
   EXPECT_THAT(Conform("int", JsonBatch{"{}\n{\"v\":null}"}), ElementsAre("null", "null"));
   EXPECT_THAT(Conform("int", JsonBatch{"{}\n{\"w\":1}"}), BadBatch("lacks it"));
   EXPECT_THAT(Conform("int", JsonBatch{"\n"}), ElementsAre());
+  EXPECT_TRUE(
+      Partition(ShortForm{"v int", "v"}, JsonBatch{"{}"}, {.read = {.may_be_absent = {"V"}}}).ok());
+  EXPECT_EQ(ReasonOf(Partition(ShortForm{"v int", "v"}, JsonBatch{"{\"v\":1\n{}"})),
+            Reason::kBadRow);
   const ShortForm nested{"s struct<v int>", "s.v"};
   EXPECT_THAT(Partition(nested, JsonBatch{R"({"s":null})"}).value().undecided_columns,
               ElementsAre("s.v"));

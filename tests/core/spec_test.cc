@@ -64,7 +64,7 @@ TEST(TableMetadata, SaysWhereItIsWrongButNotWhatItHolds) {
 
 TEST(ShortForm, NamesFieldsAsJavaDoes) {
   const auto plan = Plan::Compile(ShortForm{
-      R"(id BIGINT not null, ts timestamptz, "a ""b""" decimal( 9 ,2 ), geo struct<city: string, h fixed[4]>,)",
+      R"(id BIGINT not null, ts timestamp with time zone, "a ""b""" decimal( 9 ,2 ), geo struct<city: varchar(9), h fixed[4]>,)",
       R"(DAYS(ts), bucket(16, ID), bucket(id, 4) as shard, geo.city, truncate(10, `a "b"`), void(geo.h))"});
   Texts fields;
   for (const Description::Field& field : plan.value()->description().fields) {
@@ -88,6 +88,19 @@ TEST(ShortForm, PointsAtMistakes) {
   EXPECT_THAT(SpecJson(ShortForm{"id long", "day(di)"}), HasSubstr(R"x(columns at "di)")x"));
   EXPECT_THAT(SpecJson(ShortForm{"id long", "day(id)"}), HasSubstr("does not apply to type long"));
   EXPECT_THAT(SpecJson(ShortForm{"id long, id int", ""}), HasSubstr("two columns are named"));
+}
+
+TEST(ShortForm, RefusesANameThatFitsTwoColumns) {
+  EXPECT_THAT(SpecJson(ShortForm{R"(s struct<a long>, "s.a" long)", "s.a"}),
+              HasSubstr("exactly one"));
+}
+
+TEST(WriteDefault, OfADecimalIsNeverReadThroughADouble) {
+  EXPECT_THAT(
+      SpecJson(IcebergParts{
+          R"x({"fields":[{"id":1,"name":"v","required":false,"type":"decimal(38,18)","write-default":0.123456789012345678}]})x",
+          R"([{"source-id":1,"name":"v","transform":"identity"}])"}),
+      HasSubstr("must be a string"));
 }
 
 TEST(SpecLimits, NameTheirFlag) {

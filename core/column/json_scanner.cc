@@ -1,0 +1,202 @@
+#include "partitiond/column/json_scanner.h"
+
+#include <simdjson.h>
+
+#include <bit>
+#include <optional>
+
+#include "partitiond/base/work.h"
+#include "partitiond/column/names.h"
+
+namespace partitiond {
+namespace {
+
+namespace ondemand = simdjson::ondemand;
+using simdjson::error_code;
+using simdjson::SUCCESS;
+using Key = JsonScanner::Key;
+using Match = JsonScanner::Match;
+using Shape = JsonScanner::Token::Shape;
+
+constexpr std::size_t kMaxLineBytes = std::size_t{16} << 20;
+constexpr int kMaxDepth = 256;
+
+error_code ReadName(ondemand::field& field, std::string_view& name) {
+  const char* const begin = field.key().raw();
+  const char* end = begin;
+  while (*end != '"' && *end != '\\') ++end;
+  name = {begin, end};
+  return *end == '"' ? SUCCESS : field.unescaped_key().get(name);
+}
+
+Match LookUp(const Key& parent, std::string_view name) {
+  if (const auto exact = parent.by_name.find(name); exact != parent.by_name.end()) {
+    return {.key = exact->second, .exact = true};
+  }
+  const auto folded = parent.by_folded_name.find(FoldCase(name));
+  return {.key = folded == parent.by_folded_name.end() ? nullptr : folded->second};
+}
+
+Cause CauseOf(error_code error) {
+  if (error == simdjson::UTF8_ERROR) return "the line is not valid UTF-8";
+  if (error == simdjson::DEPTH_ERROR) return "the line nests deeper than the limit of 256 levels";
+  return "the line is not valid JSON; JSON Lines has one whole object on each line";
+}
+
+}  // namespace
+
+// Walks every value, needed or not: simdjson's own skipping only counts brackets, so damage in a
+// skipped value could decide which of the others are read.
+class JsonScanner::Parser {
+ public:
+  Cause Scan(std::string_view line, std::size_t readable, Key& root) {
+    if (line.size() > kMaxLineBytes) return "the line is longer than the limit of 16 MiB";
+    if (line.front() != '{') {
+      return "the line is not a JSON object; JSON Lines is UTF-8 with one whole object on each "
+             "line";
+    }
+    if (line.size() > parser_.capacity()) Reserve(std::bit_ceil(line.size()));
+    if (readable < line.size() + simdjson::SIMDJSON_PADDING) {
+      padded_line_ = simdjson::padded_string(line);
+      line = padded_line_;
+    }
+    ondemand::document document;
+    ondemand::object object;
+    error_code error =
+        parser_.iterate(line, line.size() + simdjson::SIMDJSON_PADDING).get(document);
+    if (error == SUCCESS) error = document.get_object().get(object);
+    if (error == SUCCESS) error = ScanObject(object, &root, 1);
+    if (error != SUCCESS) return CauseOf(error);
+    const bool at_end = document.current_location().error() == simdjson::OUT_OF_BOUNDS;
+    return at_end ? nullptr : "the line goes on after its object; put each row on its own line";
+  }
+
+ private:
+  void Reserve(std::size_t line_bytes) {
+    // simdjson takes four bytes of index and under two of strings for each byte, and we copy one.
+    memory_.emplace(7 * line_bytes);
+    if (parser_.allocate(line_bytes) != SUCCESS) throw std::bad_alloc();
+  }
+
+  const Match& MatchAt(Key& parent, std::size_t position, std::string_view name) {
+    constexpr std::size_t kMaxRememberedName = 128;
+    if (position == parent.recent.size() && names_to_remember_ > 0) {
+      --names_to_remember_;
+      parent.recent.push_back(LookUp(parent, ""));
+    }
+    if (position >= parent.recent.size() || name.size() > kMaxRememberedName) {
+      return unremembered_ = LookUp(parent, name);
+    }
+    Match& match = parent.recent[position];
+    if (match.name != name) {
+      match = LookUp(parent, name);
+      match.name = name;
+    }
+    return match;
+  }
+
+  // The key whose value this member is, or null. An exact name wins over another letter case.
+  static Key* Claim(const Match& match, const Key& parent) {
+    Key* const key = match.key;
+    if (key == nullptr) return nullptr;
+    if (key->found_in == parent.serial && (key->exact || !match.exact)) {
+      key->repeated |= key->exact == match.exact;
+      return nullptr;
+    }
+    key->found_in = parent.serial;
+    key->exact = match.exact;
+    key->repeated = false;
+    return key;
+  }
+
+  // `parent` is null if no member is watched.
+  error_code ScanObject(ondemand::object& object, Key* parent, int depth) {
+    if (parent != nullptr) parent->serial = ++serial_;
+    std::size_t position = 0;
+    for (auto next : object) {
+      ondemand::field field;
+      if (const error_code error = std::move(next).get(field)) return error;
+      Key* key = nullptr;
+      if (parent != nullptr) {
+        std::string_view name;
+        if (const error_code error = ReadName(field, name)) return error;
+        key = Claim(MatchAt(*parent, position++, name), *parent);
+      }
+      if (const error_code error = ScanValue(field.value(), key, depth)) return error;
+    }
+    return SUCCESS;
+  }
+
+  error_code ScanArray(ondemand::value& value, int depth) {
+    ondemand::array array;
+    if (const error_code error = value.get_array().get(array)) return error;
+    for (auto next : array) {
+      ondemand::value element;
+      if (const error_code error = std::move(next).get(element)) return error;
+      if (const error_code error = ScanValue(element, nullptr, depth)) return error;
+    }
+    return SUCCESS;
+  }
+
+  error_code ScanValue(ondemand::value& value, Key* key, int depth) {
+    if (depth > kMaxDepth) return simdjson::DEPTH_ERROR;
+    Token unwatched;
+    Token& token = key != nullptr ? key->token : unwatched;
+    token.text = Trimmed(value.raw_json_token());
+    switch (token.text.empty() ? ',' : token.text.front()) {
+      case '{': {
+        token.shape = Shape::kObject;
+        ondemand::object object;
+        if (const error_code error = value.get_object().get(object)) return error;
+        return ScanObject(object, key != nullptr && !key->by_name.empty() ? key : nullptr,
+                          depth + 1);
+      }
+      case '[':
+        token.shape = Shape::kArray;
+        return ScanArray(value, depth + 1);
+      case '"':
+        token.shape = Shape::kString;
+        if (key != nullptr && token.text.find('\\') != std::string_view::npos) {
+          return value.get_string().get(token.text);
+        }
+        token.text = token.text.substr(1, token.text.size() - 2);
+        return value.get_raw_json_string().error();
+      case '}':
+      case ']':
+      case ':':
+      case ',':
+        return simdjson::TAPE_ERROR;
+      default:
+        token.shape = token.text == "null" ? Shape::kNull : Shape::kBare;
+        return SUCCESS;
+    }
+  }
+
+  ondemand::parser parser_;
+  std::optional<Reservation> memory_;
+  simdjson::padded_string padded_line_;  // a copy of a line too near the end to be read in place
+  std::uint64_t serial_ = 0;
+  std::size_t names_to_remember_ = 4096;
+  Match unremembered_;
+};
+
+JsonScanner::JsonScanner() : keys_(1), parser_(std::make_unique<Parser>()) {}
+JsonScanner::~JsonScanner() = default;
+
+std::vector<const Key*> JsonScanner::Watch(std::span<const PathStep> path) {
+  std::vector<const Key*> keys;
+  Key* parent = &keys_.front();
+  for (const PathStep& step : path) {
+    Key*& key = parent->by_name[step.name];
+    if (key == nullptr) key = &keys_.emplace_back(Key{.step = &step});
+    if (!step.has_twin) parent->by_folded_name[FoldCase(step.name)] = key;
+    keys.push_back(parent = key);
+  }
+  return keys;
+}
+
+Cause JsonScanner::Scan(std::string_view line, std::size_t readable) {
+  return parser_->Scan(line, readable, keys_.front());
+}
+
+}  // namespace partitiond
