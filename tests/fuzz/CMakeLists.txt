@@ -1,0 +1,20 @@
+option(PARTITIOND_FUZZ "Link the fuzzers, which needs Clang's libFuzzer" OFF)
+
+# Without the option they are still compiled, so that they keep up with the code.
+function(partitiond_fuzzer name)
+  set(target ${name}_fuzzer)
+  if(PARTITIOND_FUZZ)
+    add_executable(${target} ${target}.cc)
+    target_link_options(${target} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${target} OBJECT ${target}.cc)
+    target_compile_options(${target} PRIVATE -O0)
+  endif()
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${target} PRIVATE ${ARGN})
+  partitiond_warnings(${target})
+endfunction()
+
+partitiond_fuzzer(json_rows partitiond::plan)
+partitiond_fuzzer(spec partitiond::plan)
+partitiond_fuzzer(request partitiond::handler partitiond::api)

@@ -1,0 +1,104 @@
+"""Writes each fuzzer's first inputs. Usage: seeds.py FOLDER"""
+
+import datetime
+import decimal
+import json
+import sys
+from pathlib import Path
+
+import pyarrow as pa
+from partitiond.v1 import partition_service_pb2 as api
+
+ROOT = Path(__file__).parents[2]
+DAY = datetime.datetime(1969, 12, 31)
+
+# A table type, then an Arrow format and an array in it.
+COLUMNS = [
+    ("boolean", "b", pa.array([True, None])),
+    ("long", "L", pa.array([1, None, 2**63], pa.uint64())),
+    ("int", "g", pa.array([1.0, None, 0.5])),
+    ("float", "l", pa.array([1, None, 2**40 + 1])),
+    ("decimal(9, 2)", "d:9,3", pa.array([decimal.Decimal("-1.28"), None], pa.decimal128(9, 3))),
+    ("double", "d:50,3,256", pa.array([decimal.Decimal("1.5"), None], pa.decimal256(50, 3))),
+    ("date", "tdm", pa.array([DAY.date(), None], pa.date64())),
+    ("time", "ttn", pa.array([1, None], pa.time64("ns"))),
+    ("timestamptz", "tsn:", pa.array([DAY, None], pa.timestamp("ns"))),
+    ("timestamp_ns", "tss:UTC", pa.array([DAY, None], pa.timestamp("s", "UTC"))),
+    ("string", "u", pa.array(["é😀", None, "a value of some length"])),
+    ("string", "Z", pa.array([b"a", None], pa.large_binary())),
+    ("string", "vu", pa.array(["short", None, "more than twelve bytes"], pa.string_view())),
+    ("uuid", "u", pa.array(["f79c3e09-677c-4bbd-a479-3f349cb785e7"])),
+    ("fixed[2]", "w:2", pa.array([b"ab", None], pa.binary(2))),
+]
+LISTS = [
+    ("long", {"longs": {"values": [1, -2]}, "null_rows": [1]}),
+    ("boolean", {"booleans": {"values": [True]}}),
+    ("double", {"floats": {"values": [0.5]}}),
+    ("decimal(5, 1)", {"strings": {"values": ["1.5", "x"]}}),
+    ("binary", {"binaries": {"values": [b"\x00"]}}),
+    ("date", {"dates": {"values": [-1]}}),
+    ("timestamp", {"timestamps": {"values": [-1], "unit": "TIME_UNIT_NANOSECONDS"}}),
+]
+
+
+def vectors(name):
+    return map(json.loads, (ROOT / "tests/vectors" / f"{name}.jsonl").read_bytes().splitlines())
+
+
+def json_lines(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def arrow(form, array):
+    buffers = [{"data": buffer.to_pybytes() if buffer else b""} for buffer in array.buffers()]
+    return {"format": form, "length": len(array), "buffers": buffers}
+
+
+def requests_for(columns, by, batch):
+    for packed in (False, True):
+        read = {"zone": "Europe/Oslo", "bad_rows": "BAD_ROW_POLICY_REPORT", "may_be_absent": ["v"]}
+        options = {"read": read, "packed": packed, "group_ids": True, "row_tuples": True}
+        spec = {"short_form": {"columns": columns, "partition_by": by}}
+        yield api.PartitionRequest(spec=spec, options=options, batch=batch).SerializeToString()
+
+
+def requests():
+    def column(**values):
+        return {"columns": {"columns": [{"name": "v", **values}]}}
+
+    for table_type, form, array in COLUMNS:
+        plain = arrow(form, array)
+        by = "v" if table_type in ("boolean", "float", "double") else "v, bucket(7, v)"
+        indexes = arrow("c", pa.array([0, None, 0], pa.int8())) | {"dictionary": plain}
+        struct = {"format": "+s", "length": len(array), "children": [{"name": "v", "arrow": plain}]}
+        yield from requests_for(f"v {table_type}", by, column(arrow=plain))
+        yield from requests_for(f"v {table_type}", by, column(arrow=indexes))
+        yield from requests_for(f"v struct<v {table_type}>", "v.v", column(arrow=struct))
+    for table_type, values in LISTS:
+        struct = {"structs": {"fields": [{"name": "v", "list": values}]}}
+        yield from requests_for(f"v {table_type}", "v", column(list=values))
+        yield from requests_for(f"v struct<v {table_type}>", "v.v", column(list=struct))
+    yield from requests_for("v string", "truncate(2, v)", {"json_lines": b'{"v": "abc"}\n{}'})
+
+
+def specs():
+    for case in [*vectors("iceberg-specs"), *vectors("iceberg-tuples")]:
+        rows = json_lines(case.get("rows", [])[:2])
+        yield "\0".join([json.dumps(case["schema"]), json.dumps(case["spec"]), "", rows]).encode()
+    yield (ROOT / "examples/orders.metadata.json").read_bytes()
+    columns = 'id bigint not null, "a b" decimal(9, 2), s struct<t: timestamp with time zone>'
+    yield f'{columns}\0bucket(4, id) as b, days(s.t), truncate("a b", 2)\0\0{{"id": 1}}'.encode()
+
+
+def rows():
+    for case in vectors("iceberg-tuples"):
+        yield json_lines(case["rows"][:3]).encode()
+    yield '\ufeff{"V": {"v": 1e2, "s": {"V": "\\u00e9", "v": "2024/1/2"}}, "é": [{}]}\r\n'.encode()
+
+
+if __name__ == "__main__":
+    for fuzzer, seeds in {"request": requests(), "spec": specs(), "json_rows": rows()}.items():
+        folder = Path(sys.argv[1], fuzzer)
+        folder.mkdir(parents=True, exist_ok=True)
+        for number, seed in enumerate(seeds):
+            (folder / f"seed-{number}").write_bytes(seed)
