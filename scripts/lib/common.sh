@@ -51,11 +51,12 @@ need_packages() {
     apt-get install --yes --no-install-recommends "${missing[@]}"
 }
 
+core_packages=(libabsl-dev libfmt-dev libhwy-dev libsimdjson-dev libunistring-dev)
+
 need_compiler() {
-  need_packages g++ cmake ninja-build ccache pkg-config tzdata \
+  need_packages g++ cmake ninja-build ccache pkg-config tzdata "${core_packages[@]}" \
     libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc grpc-proto \
-    libabsl-dev libcli11-dev libfmt-dev libhwy-dev libsimdjson-dev libspdlog-dev \
-    libunistring-dev prometheus-cpp-dev
+    libcli11-dev libspdlog-dev prometheus-cpp-dev
 }
 
 need_java() { need_packages openjdk-17-jdk-headless maven; }
