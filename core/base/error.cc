@@ -40,11 +40,14 @@ std::string MessageOf(const Fault& fault) {
 
 absl::Status Error(const Fault& fault) {
   absl::Status status(CodeOf(fault.reason), MessageOf(fault));
-  status.SetPayload(kReasonKey, absl::Cord(std::to_string(static_cast<int>(fault.reason))));
-  status.SetPayload(kCauseKey, absl::Cord(fault.cause));
-  status.SetPayload(kFieldKey, absl::Cord(fault.field));
-  status.SetPayload(kLimitKey, absl::Cord(fault.limit));
-  if (fault.row) status.SetPayload(kRowKey, absl::Cord(std::to_string(*fault.row)));
+  const auto attach = [&](const char* key, const std::string& text) {
+    status.SetPayload(key, absl::Cord(text));
+  };
+  attach(kReasonKey, std::to_string(static_cast<int>(fault.reason)));
+  attach(kCauseKey, fault.cause);
+  attach(kFieldKey, fault.field);
+  attach(kLimitKey, fault.limit);
+  if (fault.row) attach(kRowKey, std::to_string(*fault.row));
   return status;
 }
 
