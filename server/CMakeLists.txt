@@ -10,12 +10,11 @@ add_subdirectory(service)
 
 # Reflection can describe only what is linked in, and gRPC brings no descriptors for its health
 # service or for rich errors.
-find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED)
-set(descriptors grpc/health/v1/health.pb.cc rpc_details.pb.cc)
+set(descriptors health.pb.cc rpc_details.pb.cc)
 add_custom_command(OUTPUT ${descriptors}
-  COMMAND protobuf::protoc -I ${GRPC_PROTO_DIR} -I ${CMAKE_CURRENT_SOURCE_DIR} --cpp_out .
-          grpc/health/v1/health.proto rpc_details.proto
-  DEPENDS rpc_details.proto
+  COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} --cpp_out .
+          health.proto rpc_details.proto
+  DEPENDS health.proto rpc_details.proto
   VERBATIM)
 add_library(partitiond_descriptors OBJECT ${descriptors})
 target_include_directories(partitiond_descriptors PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -55,7 +55,7 @@ core_packages=(libabsl-dev libfmt-dev libhwy-dev libsimdjson-dev libunistring-de
 
 need_compiler() {
   need_packages g++ cmake ninja-build ccache pkg-config tzdata "${core_packages[@]}" \
-    libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc grpc-proto \
+    libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc \
     libcli11-dev libspdlog-dev prometheus-cpp-dev
 }
 
