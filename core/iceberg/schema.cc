@@ -25,7 +25,7 @@ std::optional<std::string> Enclosed(std::string_view name, std::string_view open
 }
 
 std::optional<std::string> OpaqueTypeName(std::string_view name) {
-  const std::string lower = absl::AsciiStrToLower(std::string(name));
+  std::string lower = absl::AsciiStrToLower(std::string(name));
   if (lower == "variant") return lower;
   if (lower == "geometry") return "geometry(OGC:CRS84)";
   if (lower == "geography") return "geography(OGC:CRS84, spherical)";

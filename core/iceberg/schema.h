@@ -45,7 +45,8 @@ class Schema {
  public:
   static absl::StatusOr<Schema> Parse(std::string_view json, const Limits& limits);
 
-  Schema(Schema&&) = default;
+  // Moving a std::deque may allocate.
+  Schema(Schema&&) noexcept(false) = default;
   Schema& operator=(Schema&&) = default;
 
   // These give null if there is no such field.

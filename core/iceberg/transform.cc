@@ -35,7 +35,7 @@ absl::StatusOr<Transform> Transform::Parse(std::string_view text) {
   const std::string lower = absl::AsciiStrToLower(std::string(text));
   const std::string name = lower.substr(0, lower.find('['));
   const auto op = static_cast<Op>(std::ranges::find(kNames, name) - kNames.begin());
-  const Transform unknown{.op = Op::kUnknown, .spelling = std::string(text)};
+  Transform unknown{.op = Op::kUnknown, .spelling = std::string(text)};
   if (op == Op::kUnknown) return unknown;
   if (op != Op::kBucket && op != Op::kTruncate) {
     return name == lower ? Transform{.op = op, .spelling = name} : unknown;

@@ -1,4 +1,4 @@
-// JSON Lines, read into a column of every type.
+// A byte that chooses a column's type, and then JSON Lines.
 #include <fmt/format.h>
 
 #include "partitiond/column/format.h"
@@ -46,19 +46,18 @@ void CheckRoundTrip(const Plan& plan, const PartitionResult& result) {
   }
 }
 
-void Run(std::string_view lines) {
+void Run(std::string_view input) {
   static const auto plans = CompilePlans();
+  if (input.empty()) return;
+  const auto choice = static_cast<std::uint8_t>(input.front());
+  const Plan& plan = *plans[choice / 2 % plans.size()];
   const PartitionOptions options{
-      .read = {.zone = lines.size() % 2 == 0 ? "Europe/Oslo" : "", .report_bad_rows = true}};
-  for (const auto& plan : plans) {
-    const absl::StatusOr<PartitionResult> result = plan->Partition(JsonBatch{lines}, options);
-    if (!result.ok()) {
-      CheckRefusal(result.status());
-      continue;
-    }
-    CheckResult(*result);
-    CheckRoundTrip(*plan, *result);
-  }
+      .read = {.zone = choice % 2 == 0 ? "Europe/Oslo" : "", .report_bad_rows = true}};
+  const absl::StatusOr<PartitionResult> result =
+      plan.Partition(JsonBatch{input.substr(1)}, options);
+  if (!result.ok()) return CheckRefusal(result.status());
+  CheckResult(*result);
+  CheckRoundTrip(plan, *result);
 }
 
 }  // namespace

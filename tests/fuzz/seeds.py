@@ -91,9 +91,11 @@ def specs():
 
 
 def rows():
-    for case in vectors("iceberg-tuples"):
-        yield json_lines(case["rows"][:3]).encode()
-    yield '\ufeff{"V": {"v": 1e2, "s": {"V": "\\u00e9", "v": "2024/1/2"}}, "é": [{}]}\r\n'.encode()
+    texts = [json_lines(case["rows"][:3]) for case in vectors("iceberg-tuples")]
+    texts += ['\ufeff{"V": {"v": 1e2, "s": {"V": "\\u00e9", "v": "2024/1/2"}}, "é": [{}]}\r\n']
+    for choice in range(0, 40, 2):
+        for text in texts:
+            yield bytes([choice]) + text.encode()
 
 
 if __name__ == "__main__":
