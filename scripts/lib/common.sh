@@ -73,11 +73,23 @@ need_python() {
   sha256sum "${inputs[@]}" >"$stamp"
 }
 
-# Installs programs that Debian lacks. Each is named as its conda-forge package is.
+# Unpacks Debian's prometheus and promtool. Installing the package would start a system service.
+need_prometheus() {
+  local folder=$build/prometheus
+  PATH=$folder/usr/bin:$PATH
+  [[ -x $folder/usr/bin/promtool ]] && return
+  step "Unpacking prometheus"
+  mkdir -p "$folder"
+  quietly as_root apt-get update
+  quietly env --chdir="$folder" apt-get download prometheus
+  dpkg-deb --extract "$folder"/prometheus_*.deb "$folder"
+}
+
+# Installs conda-forge's packages of programs that Debian lacks.
 need_conda() {
-  local program action=install missing=()
-  for program; do
-    [[ -x $build/conda/bin/$program ]] || missing+=("$program")
+  local package action=install missing=()
+  for package; do
+    compgen -G "$build/conda/conda-meta/$package-[0-9]*.json" >/dev/null || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
   command -v micromamba >/dev/null ||
@@ -86,6 +98,15 @@ need_conda() {
   [[ -d $build/conda/conda-meta ]] || action=create
   quietly micromamba "$action" --yes --prefix "$build/conda" \
     --override-channels --channel conda-forge "${missing[@]}"
+}
+
+# Debian 12's Go is 1.19, which is too old for gRPC's module.
+need_go() {
+  [[ $(go env GOVERSION 2>/dev/null) =~ ^go1\.([0-9]+) ]] && ((BASH_REMATCH[1] >= 24)) && return
+  need_conda go
+  hash -r
+  # conda-forge's Go would look for conda's own C compiler.
+  export CGO_ENABLED=0
 }
 
 # One job a core, but no more than fit in memory: a file that includes gRPC takes over 1 GiB.
@@ -114,4 +135,12 @@ configure_with_tests() {
 compile() {
   step "Building $*"
   cmake --build "$build" --parallel "$(parallel_jobs)" --target "$@" >&2
+}
+
+# Builds the server and runs the program of tests/load that $1 names.
+run_load_program() {
+  configure
+  need_python
+  compile partitiond
+  PYTHONPATH=client/python/src:tests/e2e python "tests/load/$1.py" "${@:2}"
 }

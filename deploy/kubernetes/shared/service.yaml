@@ -1,0 +1,13 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: partitiond
+spec:
+  # Headless, so that clients see every replica. A cluster IP would pin each client to one.
+  clusterIP: None
+  selector:
+    app.kubernetes.io/name: partitiond
+  ports:
+    - name: grpc
+      port: 50051
+      targetPort: grpc

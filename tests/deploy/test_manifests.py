@@ -1,0 +1,178 @@
+"""Runs the real server as each manifest would, but in temporary folders and on loopback."""
+
+import contextlib
+import functools
+import json
+import re
+import stat
+import subprocess
+from pathlib import Path
+
+import grpc
+import pytest
+from certificates import issue, make_authority
+from deploying import DEPLOY, compose_services, render, run, running, server_container
+from harness import PATIENCE_SECONDS, REPOSITORY, free_port, socket_directory
+
+pytestmark = pytest.mark.toolchain
+
+IMAGE = (REPOSITORY / "Dockerfile").read_text().rpartition("\nFROM ")[2].replace("\\\n", "")
+IMAGE_ENV = dict(pair.split("=", 1) for pair in re.search(r"^ENV (.*)", IMAGE, re.M)[1].split())
+ENTRYPOINT = json.loads(re.search(r"^ENTRYPOINT (.*)", IMAGE, re.M)[1])
+HEALTHCHECK = json.loads(re.search(r"^HEALTHCHECK .* CMD (.*)", IMAGE, re.M)[1])
+SERVING = b"\x08\x01"
+
+
+class Container:
+    """The image's programs and variables, with only the mounted folders in existence."""
+
+    def __init__(self, bin_dir, root, mounts, env=()):
+        self.bin_dir = bin_dir
+        self.root = root
+        self.env = IMAGE_ENV | {variable["name"]: variable["value"] for variable in env}
+        self.address = functools.cache(lambda port: f"127.0.0.1:{free_port()}")
+        for mount in mounts:
+            self.path(mount).mkdir(parents=True, exist_ok=True)
+
+    def path(self, inside):
+        return Path(self.redirect(inside))
+
+    def redirect(self, text):
+        text = re.sub(r"(^|[=:])/", rf"\1{self.root}/", text)
+        text = text.replace(f"{self.root}/usr/bin", str(self.bin_dir))
+        return re.sub(r"0\.0\.0\.0:(\d+)", lambda found: self.address(int(found[1])), text)
+
+    def invocation(self, command):
+        env = {name: self.redirect(value) for name, value in self.env.items()}
+        return [self.redirect(word) for word in command], env
+
+    def succeeds(self, command):
+        words, env = self.invocation(command)
+        done = subprocess.run(words, env=env, capture_output=True, timeout=PATIENCE_SECONDS)
+        return done.returncode == 0
+
+    @contextlib.contextmanager
+    def serving(self, args, probe):
+        # On loopback the server would not ask for either flag, so it is checked here.
+        if any(arg.startswith("--listen=0.0.0.0") for arg in args):
+            assert {"--tls-cert", "--allow-plaintext"} & {arg.split("=")[0] for arg in args}
+        words, env = self.invocation(ENTRYPOINT + args)
+        with running(words, self.root / "log", lambda: self.succeeds(probe), env=env) as process:
+            yield
+            process.terminate()
+            assert process.wait(PATIENCE_SECONDS) == 0
+        assert not self.succeeds(probe)
+
+
+@pytest.fixture
+def root():
+    with socket_directory() as directory:
+        yield directory
+
+
+def pod_of(variant):
+    return render(variant)["Deployment"]["spec"]["template"]
+
+
+def container_of(spec, bin_dir, root):
+    mounts = [mount["mountPath"] for mount in spec["volumeMounts"]]
+    return Container(bin_dir, root, mounts, spec.get("env", []))
+
+
+@contextlib.contextmanager
+def probed(container, spec):
+    with container.serving(spec.get("args", []), spec["startupProbe"]["exec"]["command"]):
+        for name in spec.keys() & {"livenessProbe", "readinessProbe"}:
+            assert container.succeeds(spec[name]["exec"]["command"])
+        yield
+
+
+def health(channel):
+    with channel:
+        return channel.unary_unary("/grpc.health.v1.Health/Check")(b"", timeout=PATIENCE_SECONDS)
+
+
+def test_the_writer_reaches_its_sidecar(bin_dir, root):
+    pod = pod_of("sidecar")["spec"]
+    sidecar, (writer,) = server_container(pod), pod["containers"]
+    assert sidecar in pod["initContainers"] and sidecar["restartPolicy"] == "Always"
+    assert writer["volumeMounts"] == sidecar["volumeMounts"]
+    assert sidecar["securityContext"]["runAsGroup"] in pod["securityContext"]["supplementalGroups"]
+
+    container = container_of(sidecar, bin_dir, root)
+    address = container.redirect(writer["env"][0]["value"])
+    with probed(container, sidecar):
+        assert stat.S_IMODE(Path(address.removeprefix("unix:")).stat().st_mode) == 0o660
+        output = run(
+            *(bin_dir / "partitionctl", "partition", "--output=json"),
+            *("--columns=id long", "--by=bucket(16, id)"),
+            env={writer["env"][0]["name"]: address},
+            input='{"id": 34}',
+        )
+    # The Iceberg specification hashes 34 to 2017239379.
+    assert list(json.loads(output)["partition"].values()) == [2017239379 % 16]
+
+
+def test_shared_replicas_serve_only_clients_with_a_certificate(bin_dir, root, tmp_path):
+    pod = pod_of("shared")["spec"]
+    spec = server_container(pod)
+    container = container_of(spec, bin_dir, root)
+    authority = make_authority(tmp_path)
+    server, client = issue(authority, "server"), issue(authority, "client")
+    secret = {"tls.crt": server.cert, "tls.key": server.key, "ca.crt": authority.cert}
+    (volume,) = (volume for volume in pod["volumes"] if "secret" in volume)
+    (mount,) = (mount for mount in spec["volumeMounts"] if mount["name"] == volume["name"])
+    for item in volume["secret"]["items"]:
+        (container.path(mount["mountPath"]) / item["path"]).symlink_to(secret[item["key"]])
+
+    def channel(*files):
+        credentials = grpc.ssl_channel_credentials(*(file.read_bytes() for file in files))
+        return grpc.secure_channel(address, credentials)
+
+    address = container.address(render("shared")["Service"]["spec"]["ports"][0]["port"])
+    with probed(container, spec):
+        assert health(channel(authority.cert, client.key, client.cert)) == SERVING
+        for refused in channel(authority.cert), grpc.insecure_channel(address):
+            with pytest.raises(grpc.RpcError, match="UNAVAILABLE"):
+                health(refused)
+
+
+def test_shared_objects_refer_to_the_same_pods_and_ports():
+    objects, pod = render("shared"), pod_of("shared")
+    labels = pod["metadata"]["labels"]
+    service, policy = objects["Service"]["spec"], objects["NetworkPolicy"]["spec"]
+    assert service["selector"] == labels
+    assert policy["podSelector"]["matchLabels"] == labels
+    assert objects["PodDisruptionBudget"]["spec"]["selector"]["matchLabels"] == labels
+    scaled = objects["HorizontalPodAutoscaler"]["spec"]["scaleTargetRef"]
+    assert objects[scaled["kind"]]["metadata"]["name"] == scaled["name"]
+
+    ports = {port["name"]: port["containerPort"] for port in server_container(pod["spec"])["ports"]}
+    # A headless Service maps no port, so the two must be equal.
+    assert all(ports[port["targetPort"]] == port["port"] for port in service["ports"])
+    allowed = {port["port"] for rule in policy["ingress"] for port in rule["ports"]}
+    assert allowed == set(ports.values())
+
+
+@pytest.mark.parametrize("variant", ["sidecar", "shared"])
+def test_pods_have_room_for_512_mib_and_declare_the_metrics_port(variant):
+    spec = server_container(pod_of(variant)["spec"])
+    for amounts in spec["resources"]["requests"], spec["resources"]["limits"]:
+        assert int(amounts["memory"].removesuffix("Mi")) > 512
+    declared = {f"0.0.0.0:{port['containerPort']}" for port in spec["ports"]}
+    assert IMAGE_ENV["PARTITIOND_METRICS_LISTEN"] in declared
+
+
+def test_compose_starts_the_server_and_publishes_only_on_loopback(bin_dir, root):
+    services = compose_services()
+    assert {port["host_ip"] for item in services.values() for port in item["ports"]} == {
+        "127.0.0.1"
+    }
+    assert services["prometheus"]["volumes"][0]["source"] == str(DEPLOY / "prometheus")
+    service = services["partitiond"]
+    assert service["build"]["context"] == str(REPOSITORY)
+
+    container = Container(bin_dir, root, [volume["target"] for volume in service["volumes"]])
+    with container.serving(service["command"], HEALTHCHECK):
+        address = container.address(service["ports"][0]["target"])
+        assert health(grpc.insecure_channel(address)) == SERVING
