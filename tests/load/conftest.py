@@ -1,0 +1,1 @@
+from e2e.conftest import bin_dir  # noqa: F401

@@ -1,0 +1,143 @@
+"""Two replicas at twice their capacity, with faults. See scripts/slow/soak."""
+
+import argparse
+import contextlib
+import dataclasses
+import math
+import os
+import statistics
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from figures import conclude, machine, spell_counts, table
+from harness import free_port
+from replica import Replica
+from traffic import SYMPTOMS, Fault, Traffic
+
+OVERLOAD = 2
+MAX_RESIDENT_MIB = 512
+MAX_HEALTH_SECONDS = 0.1
+SAMPLE_SECONDS = 0.25
+
+
+@dataclasses.dataclass
+class Soak:
+    seconds: float
+    capacity: float
+    offered: float
+    traffic: Traffic
+    replicas: dict[str, Replica]
+    restart_answered: bool
+
+    def failures(self) -> list[str]:
+        """What must hold however slow or busy the machine is."""
+        failures = [f"{what} ({count} times)" for what, count in self.traffic.failures.items()]
+        for fault, outcome in [(Fault.NONE, "OK"), (Fault.NONE, "shed"), *SYMPTOMS.items()]:
+            if not self.traffic.outcomes[fault][outcome]:
+                failures.append(f"no call {fault.value} ended as {outcome}")
+        if not self.restart_answered:
+            failures.append("the restarted replica answered nothing")
+        for name, replica in self.replicas.items():
+            failures += [f"{name}: {failure}" for failure in replica.failures]
+            if replica.peak_mib >= MAX_RESIDENT_MIB:
+                failures.append(f"{name}: memory reached {replica.peak_mib:.0f} MiB")
+        return failures
+
+    def timed_failures(self) -> list[str]:
+        """What holds only in a long run on a quiet machine."""
+        failures = []
+        if self.offered < 0.95 * OVERLOAD * self.capacity:
+            failures.append("the generator fell behind its schedule")
+        for name, replica in self.replicas.items():
+            early, late = _early_and_late(replica.resident_mib)
+            if late > 1.1 * early + 8:
+                failures.append(f"{name}: memory grew from {early:.0f} to {late:.0f} MiB")
+            if (slowest := max(replica.health_seconds)) > MAX_HEALTH_SECONDS:
+                failures.append(f"{name}: a health check took {slowest * 1000:.0f} ms")
+        return failures
+
+    def markdown(self) -> str:
+        summary = (
+            f"A soak of {self.seconds:.0f} s. The generator and both replicas share {machine()}. "
+            f"Capacity was {self.capacity:,.0f} calls/s, and {self.offered:,.0f} were offered. "
+            f"{self.traffic.replies_checked:,} replies were checked."
+        )
+        calls = table(
+            ["Calls", "Outcomes"],
+            ([fault.value, spell_counts(seen)] for fault, seen in self.traffic.outcomes.items()),
+        )
+        memory = ["Early MiB", "Late MiB", "Peak MiB"]
+        health = ["Health checks", "p50 ms", "p99 ms", "Slowest ms"]
+        replicas = table(
+            ["Replica", *memory, *health],
+            ([name, *_replica_figures(replica)] for name, replica in self.replicas.items()),
+        )
+        return "\n\n".join([summary, calls, replicas])
+
+
+def run_soak(bin_dir: Path, seconds: float, *flags: str) -> Soak:
+    _, victim_address = addresses = [f"127.0.0.1:{free_port()}" for _ in range(2)]
+    with contextlib.ExitStack() as stack:
+        steady, victim = (Replica(stack, bin_dir, address, flags) for address in addresses)
+        traffic = stack.enter_context(contextlib.closing(Traffic(addresses)))
+        capacity = traffic.measure_capacity(min(seconds / 5, 20))
+
+        stop = threading.Event()
+        generator = stack.enter_context(ThreadPoolExecutor(1))
+        stack.callback(stop.set)
+        started = time.monotonic()
+        offered = generator.submit(traffic.offer, OVERLOAD * capacity, stop)
+
+        _watch([steady, victim], until=started + seconds / 3)
+        killed = time.monotonic()
+        traffic.outages[victim_address] = killed, math.inf
+        victim.kill()
+        _watch([steady], until=time.monotonic() + 1)
+        restarted = Replica(stack, bin_dir, victim_address, flags)
+        traffic.await_connections()
+        back = time.monotonic()
+        traffic.outages[victim_address] = killed, back
+        # However long the restart took, the new replica gets its share of load.
+        _watch([steady, restarted], until=max(started + seconds, back + seconds / 3))
+        stop.set()
+        elapsed = time.monotonic() - started
+
+        rate = offered.result()
+        steady.stop()
+        restarted.stop()
+    replicas = {"never killed": steady, "until kill -9": victim, "restarted": restarted}
+    return Soak(
+        elapsed, capacity, rate, traffic, replicas, traffic.last_answer[victim_address] > back
+    )
+
+
+def _watch(replicas: list[Replica], until: float) -> None:
+    while time.monotonic() < until:
+        for replica in replicas:
+            replica.sample_memory()
+        time.sleep(SAMPLE_SECONDS)
+
+
+def _early_and_late(samples: list[float]) -> tuple[float, float]:
+    """The medians of the second quarter and the last. The first is for warming up."""
+    quarter = max(len(samples) // 4, 1)
+    return statistics.median(samples[quarter : 2 * quarter]), statistics.median(samples[-quarter:])
+
+
+def _replica_figures(replica: Replica) -> list[str]:
+    health = sorted(replica.health_seconds)
+    latencies = health[len(health) // 2], health[len(health) * 99 // 100], health[-1]
+    return [
+        *(f"{mib:.0f}" for mib in (*_early_and_late(replica.resident_mib), replica.peak_mib)),
+        f"{len(health):,}",
+        *(f"{seconds * 1000:.1f}" for seconds in latencies),
+    ]
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("seconds", type=int)
+    soak = run_soak(Path(os.environ["PARTITIOND_BIN"]), parser.parse_args().seconds)
+    conclude(soak.markdown(), soak.failures() + soak.timed_failures())
