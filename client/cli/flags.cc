@@ -70,12 +70,48 @@ void AddChoice(CLI::App& command, const std::string& name, const std::string& us
 
 void AddCommonFlags(CLI::App& app, Flags& flags) {
   app.add_option("--server", flags.server,
-                 "HOST:PORT or unix:PATH (default:\n$PARTITIOND_SERVER, else 127.0.0.1:50051)")
+                 "HOST:PORT, unix:PATH or dns:///NAME:PORT\n(default: $PARTITIOND_SERVER, "
+                 "else\n127.0.0.1:50051)")
       ->type_name("ADDR");
   AddChoice(app, "--output", "table", "json", flags.json, "For people (default) or for programs");
   app.add_option("--timeout", flags.timeout_seconds, "Longest wait for each answer (default 30)")
       ->type_name("SECONDS")
       ->check(Within(0.001, 86400, "must be from 0.001 to 86400 seconds"));
+}
+
+// The server reads PARTITIOND_TLS_*, and shares its environment with a probe.
+void AddTlsFlags(CLI::App& command, Flags& flags) {
+  const std::string group = "TLS (or $PARTITIONCTL_TLS, $PARTITIONCTL_TLS_CA and so on)";
+  command.add_flag("--tls", flags.use_tls, "Use TLS; each flag below implies it")->group(group);
+  // An unset shell variable must not turn TLS off.
+  const CLI::Validator not_empty(
+      [](const std::string& text) { return text.empty() ? "is empty" : ""; }, "");
+  const auto add = [&](const char* name, std::string& value, const char* type, const char* help) {
+    command.add_option(name, value, help)->type_name(type)->group(group)->check(not_empty);
+  };
+  add("--tls-ca", flags.tls.ca_file, "FILE", "Authorities to trust (default: the system's)");
+  add("--tls-cert", flags.tls.cert_file, "FILE", "For mutual TLS: this client's certificate");
+  add("--tls-key", flags.tls.key_file, "FILE", "and its key");
+  add("--tls-server-name", flags.tls.server_name, "NAME",
+      "The name on the server's certificate\n(default: the address's host)");
+}
+
+// With CLI11's envname, the commands that were not run would override the flags given.
+void ReadEnvironment(Flags& flags) {
+  const auto read = [](const char* name, std::string& value) {
+    const char* text = std::getenv(name);
+    if (text != nullptr && *text != '\0') value = text;
+  };
+  read("PARTITIOND_SERVER", flags.server);
+  read("PARTITIONCTL_TLS_CA", flags.tls.ca_file);
+  read("PARTITIONCTL_TLS_CERT", flags.tls.cert_file);
+  read("PARTITIONCTL_TLS_KEY", flags.tls.key_file);
+  read("PARTITIONCTL_TLS_SERVER_NAME", flags.tls.server_name);
+  std::string use_tls = "false";
+  read("PARTITIONCTL_TLS", use_tls);
+  if (!CLI::detail::lexical_cast(use_tls, flags.use_tls)) {
+    throw CLI::ValidationError("PARTITIONCTL_TLS must be true or false");
+  }
 }
 
 void AddTableFlags(CLI::App& command, TableFlags& table) {
@@ -138,10 +174,6 @@ void AddRowFlags(CLI::App& command, RowFlags& rows) {
 
 std::variant<Flags, ExitCode> ParseFlags(int argc, char** argv) {
   Flags flags;
-  // With CLI11's envname, the commands that were not run would override --server.
-  const char* server = std::getenv("PARTITIOND_SERVER");
-  if (server != nullptr && *server != '\0') flags.server = server;
-
   CLI::App app("Asks a partitiond server which partition each row belongs in.", "partitionctl");
   app.set_version_flag("--version", "partitionctl " PARTITIOND_VERSION);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
@@ -152,7 +184,14 @@ std::variant<Flags, ExitCode> ParseFlags(int argc, char** argv) {
     CLI::App* command = app.add_subcommand(name, job)->group("Commands")->footer(footer);
     command->preparse_callback([&flags, id](std::size_t) { flags.command = id; });
     AddCommonFlags(*command, flags);
+    AddTlsFlags(*command, flags);
     if (id != Command::kHealth) {
+      command
+          ->add_option(
+              "--retry-for", flags.retry_seconds,
+              "How long to retry a server that went away or\nis busy (default 15; 0 is never)")
+          ->type_name("SECONDS")
+          ->check(Within(0, 86400, "must be from 0 to 86400 seconds"));
       AddTableFlags(*command, flags.table);
       command->callback([command] { CheckTableFlags(*command); });
     }
@@ -172,6 +211,7 @@ std::variant<Flags, ExitCode> ParseFlags(int argc, char** argv) {
       ->check(Within(0, 1e15, "must be 0 or more"));
 
   try {
+    ReadEnvironment(flags);
     app.parse(argc, argv);
     if (app.get_subcommands().empty()) throw CLI::RequiredError("a command");
   } catch (const CLI::Success& request) {

@@ -7,6 +7,8 @@
 #include <variant>
 #include <vector>
 
+#include "partitiond/client/options.h"
+
 namespace partitiond::cli {
 
 enum class ExitCode : std::uint8_t { kSuccess = 0, kRefused = 1, kUsage = 2, kUnreachable = 3 };
@@ -37,6 +39,9 @@ struct Flags {
   Command command = Command::kHealth;
   std::string server = "127.0.0.1:50051";
   double timeout_seconds = 30;
+  double retry_seconds = 15;
+  bool use_tls = false;
+  client::TlsOptions tls;
   bool json = false;
   TableFlags table;
   RowFlags rows;

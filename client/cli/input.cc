@@ -9,6 +9,7 @@
 
 #include "console.h"
 #include "partitiond/base/error.h"
+#include "partitiond/client/row_count.h"
 
 namespace partitiond::cli {
 namespace {
@@ -20,12 +21,6 @@ constexpr std::size_t kMaxTableFileBytes = 512 * kMebibyte;
 absl::Status TooLong(std::string_view what, std::size_t limit) {
   return Error(Reason::kLimitExceeded,
                fmt::format("{} is over the limit of {} MiB", what, limit / kMebibyte));
-}
-
-bool IsBlank(std::string_view line) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
-  return line.find_first_not_of(" \t\r") == std::string_view::npos;
 }
 
 }  // namespace
@@ -94,7 +89,7 @@ std::uint64_t LineFinder::LineOf(std::uint32_t row) {
     const std::string_view line = rest_.substr(0, rest_.find('\n'));
     rest_.remove_prefix(std::min(line.size() + 1, rest_.size()));
     ++line_;
-    if (!IsBlank(line)) ++rows_passed_;
+    if (!client::IsBlankLine(line)) ++rows_passed_;
   }
   return line_;
 }

@@ -12,6 +12,8 @@
 #include "flags.h"
 #include "input.h"
 #include "partitiond/base/error.h"
+#include "partitiond/client/process.h"
+#include "partitiond/client/retry.h"
 #include "partitiond/client/spec.h"
 
 namespace partitiond::cli {
@@ -43,10 +45,19 @@ absl::StatusOr<v1::Spec> LoadSpec(const TableFlags& table) {
   return client::ShortFormSpec(table.columns, table.by);
 }
 
+client::ClientOptions ClientOptionsFor(const Flags& flags) {
+  const auto duration = [](double seconds) {
+    return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
+  };
+  client::ClientOptions options{.timeout = duration(flags.timeout_seconds),
+                                .retry_for = duration(flags.retry_seconds),
+                                .wait_for_first_connection = false};
+  if (flags.use_tls || flags.tls != client::TlsOptions{}) options.tls = flags.tls;
+  return options;
+}
+
 absl::Status RunCommand(const Flags& flags) {
-  const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(
-      std::chrono::duration<double>(flags.timeout_seconds));
-  const auto client = client::Client::Connect(flags.server, {.timeout = timeout});
+  const auto client = client::Client::Connect(flags.server, ClientOptionsFor(flags));
   if (!client.ok()) return UsageError(std::string(client.status().message()));
   if (flags.command == Command::kHealth) return RunHealth(*client, flags);
 
@@ -57,6 +68,7 @@ absl::Status RunCommand(const Flags& flags) {
 
 ExitCode ExitCodeOf(const absl::Status& status) {
   if (IsUsageError(status)) return ExitCode::kUsage;
+  if (client::IsTransient(status)) return ExitCode::kUnreachable;
   switch (status.code()) {
     case absl::StatusCode::kOk:
       return ExitCode::kSuccess;
@@ -93,6 +105,7 @@ ExitCode Run(const Flags& flags) {
 int main(int argc, char** argv) {
   namespace cli = partitiond::cli;
   cli::HoldClosedStreams();
+  partitiond::client::TuneProcess();
   const auto parsed = cli::ParseFlags(argc, argv);
   const auto* flags = std::get_if<cli::Flags>(&parsed);
   return static_cast<int>(flags != nullptr ? cli::Run(*flags) : std::get<cli::ExitCode>(parsed));

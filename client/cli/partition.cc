@@ -118,9 +118,13 @@ v1::PartitionOptions OptionsFor(const Flags& flags, const std::vector<std::strin
 // Empty input still sends a batch, which has the server check the spec and the options.
 absl::Status StreamRows(LineReader& reader, client::PartitionStream& stream, Tally& tally,
                         double timeout_seconds) {
-  const auto send = [&](const Lines& batch) {
+  // Any step may write, since any may have to send a batch again.
+  const auto watched = [&](const auto& step) {
     const Watchdog watchdog(timeout_seconds);
-    return stream.Send(client::JsonLines{batch.text});
+    return step();
+  };
+  const auto send = [&](const Lines& batch) {
+    return watched([&] { return stream.Send(client::JsonLines{batch.text}); });
   };
   Lines sent;
   Lines next;
@@ -128,7 +132,7 @@ absl::Status StreamRows(LineReader& reader, client::PartitionStream& stream, Tal
   absl::Status progress = send(sent);
   for (bool more = true; more && progress.ok(); std::swap(sent, next)) {
     progress = reader.Next(next);
-    const auto result = stream.Receive();
+    const auto result = watched([&] { return stream.Receive(); });
     if (!result.ok()) return WithLineNumber(result.status(), sent);
     more = progress.ok() && !next.text.empty();
     if (more) progress = send(next);

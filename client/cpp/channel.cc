@@ -7,6 +7,7 @@
 #include <grpcpp/support/proto_buffer_reader.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <deque>
 #include <limits>
@@ -15,6 +16,7 @@
 #include <vector>
 
 #include "partitiond/base/error.h"
+#include "partitiond/client/tls_files.h"
 
 namespace partitiond::client {
 namespace {
@@ -23,7 +25,19 @@ using google::protobuf::MessageLite;
 using std::chrono::milliseconds;
 using std::chrono::system_clock;
 
-grpc::ChannelArguments TunedArguments(const ClientOptions& options) {
+system_clock::time_point ForGrpc(Deadline deadline) {
+  return system_clock::now() + (deadline - Deadline::clock::now());
+}
+
+absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> Credentials(
+    const ClientOptions& options) {
+  if (!options.tls) return grpc::InsecureChannelCredentials();
+  PARTITIOND_ASSIGN_OR_RETURN(const TlsFiles files, ReadTlsFiles(*options.tls));
+  return grpc::SslCredentials(
+      {.pem_root_certs = files.ca, .pem_private_key = files.key, .pem_cert_chain = files.cert});
+}
+
+grpc::ChannelArguments TunedArguments(const std::string& address, const ClientOptions& options) {
   constexpr int kLargestFrame = (1 << 24) - 1;
   constexpr int kWindowBytes = 16 << 20;
   grpc::ChannelArguments arguments;
@@ -40,6 +54,11 @@ grpc::ChannelArguments TunedArguments(const ClientOptions& options) {
   // A sidecar comes back within moments; the default pause grows to two minutes.
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
+  arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 1000);
+  if (address.starts_with("dns://")) arguments.SetLoadBalancingPolicyName("round_robin");
+  if (options.tls && !options.tls->server_name.empty()) {
+    arguments.SetSslTargetNameOverride(options.tls->server_name);
+  }
   return arguments;
 }
 
@@ -97,8 +116,8 @@ class Waiter {
 
 class GrpcStream final : public ChannelStream {
  public:
-  GrpcStream(grpc::GenericStub& stub, const std::string& method, milliseconds timeout)
-      : timeout_(timeout), call_(stub.PrepareCall(&context_, method, waiter_.queue())) {
+  GrpcStream(grpc::GenericStub& stub, const std::string& method, Deadline deadline)
+      : deadline_(deadline), call_(stub.PrepareCall(&context_, method, waiter_.queue())) {
     call_->StartCall(this);
     if (!Await()) End();
   }
@@ -109,7 +128,8 @@ class GrpcStream final : public ChannelStream {
     End();
   }
 
-  absl::Status Write(const WireMessage& request) override {
+  absl::Status Write(const WireMessage& request, Deadline deadline) override {
+    deadline_ = deadline;
     if (outcome_) return Failure();
     PARTITIOND_ASSIGN_OR_RETURN(const grpc::ByteBuffer buffer, ToBuffer(request));
     call_->Write(buffer, this);
@@ -118,7 +138,8 @@ class GrpcStream final : public ChannelStream {
     return Failure();
   }
 
-  absl::Status Read(MessageLite& reply) override {
+  absl::Status Read(MessageLite& reply, Deadline deadline) override {
+    deadline_ = deadline;
     if (unread_.empty() && !outcome_ && !ReadAhead()) End();
     if (unread_.empty()) return Failure();
     absl::Status parsed = Parse(unread_.front(), reply);
@@ -126,7 +147,8 @@ class GrpcStream final : public ChannelStream {
     return parsed;
   }
 
-  absl::Status Finish() override {
+  absl::Status Finish(Deadline deadline) override {
+    deadline_ = deadline;
     if (!outcome_) {
       call_->WritesDone(this);
       Await();
@@ -135,9 +157,11 @@ class GrpcStream final : public ChannelStream {
     return *outcome_;
   }
 
+  bool HasReply() const override { return !unread_.empty(); }
+
  private:
   bool Await() {
-    if (const auto succeeded = waiter_.WaitUntil(system_clock::now() + timeout_)) return *succeeded;
+    if (const auto succeeded = waiter_.WaitUntil(ForGrpc(deadline_))) return *succeeded;
     timed_out_ = true;
     context_.TryCancel();
     waiter_.Wait();
@@ -162,10 +186,11 @@ class GrpcStream final : public ChannelStream {
   }
 
   absl::Status Failure() const {
-    return outcome_->ok() ? absl::UnavailableError("the stream has ended") : *outcome_;
+    return outcome_->ok() ? absl::UnavailableError("the stream ended with batches unanswered")
+                          : *outcome_;
   }
 
-  milliseconds timeout_;
+  Deadline deadline_;  // of the step under way
   Waiter waiter_;
   grpc::ClientContext context_;
   std::unique_ptr<grpc::GenericClientAsyncReaderWriter> call_;
@@ -176,19 +201,18 @@ class GrpcStream final : public ChannelStream {
 
 class GrpcChannel final : public Channel {
  public:
-  GrpcChannel(const std::string& address, const ClientOptions& options)
-      : timeout_(options.timeout),
-        channel_(grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(),
-                                           TunedArguments(options))),
-        stub_(channel_) {}
+  GrpcChannel(std::shared_ptr<grpc::Channel> channel, ClientOptions options)
+      : options_(std::move(options)), channel_(std::move(channel)), stub_(channel_) {}
 
-  absl::Status Call(const std::string& method, const WireMessage& request,
-                    MessageLite& reply) override {
+  const ClientOptions& options() const override { return options_; }
+
+  absl::Status Call(const std::string& method, const WireMessage& request, MessageLite& reply,
+                    Deadline deadline) override {
     PARTITIOND_ASSIGN_OR_RETURN(const grpc::ByteBuffer sent, ToBuffer(request));
-    DriveReconnection();
+    DriveConnection(deadline);
     Waiter waiter;
     grpc::ClientContext context;
-    context.set_deadline(system_clock::now() + timeout_);
+    context.set_deadline(ForGrpc(deadline));
     grpc::ByteBuffer received;
     grpc::Status status;
     const auto call = stub_.PrepareUnaryCall(&context, method, sent, waiter.queue());
@@ -198,29 +222,46 @@ class GrpcChannel final : public Channel {
     return status.ok() ? Parse(received, reply) : FromGrpc(status);
   }
 
-  std::unique_ptr<ChannelStream> OpenStream(const std::string& method) override {
-    DriveReconnection();
-    return std::make_unique<GrpcStream>(stub_, method, timeout_);
+  std::unique_ptr<ChannelStream> OpenStream(const std::string& method, Deadline deadline) override {
+    DriveConnection(deadline);
+    return std::make_unique<GrpcStream>(stub_, method, deadline);
+  }
+
+  bool MayRetry(const absl::Status& status) const override {
+    return IsTransient(status) && (options_.wait_for_first_connection || ever_connected_);
   }
 
  private:
-  // A call on a broken channel fails at once, without polling. Unless some thread polls, gRPC
-  // takes five seconds to notice that the server is back.
-  void DriveReconnection() {
-    if (channel_->GetState(false) != GRPC_CHANNEL_TRANSIENT_FAILURE) return;
-    channel_->WaitForStateChange(GRPC_CHANNEL_TRANSIENT_FAILURE,
-                                 system_clock::now() + std::min(timeout_, milliseconds(100)));
+  void DriveConnection(Deadline deadline) {
+    grpc_connectivity_state state = channel_->GetState(true);
+    // A call on a broken channel fails at once, without polling. Unless some thread polls, gRPC
+    // takes five seconds to notice that the server is back.
+    if (state == GRPC_CHANNEL_TRANSIENT_FAILURE) {
+      channel_->WaitForStateChange(
+          state, ForGrpc(std::min(deadline, Deadline::clock::now() + milliseconds(100))));
+      state = channel_->GetState(true);
+    }
+    // A failed call does not say whether it had a connection.
+    while (!ever_connected_ && (state == GRPC_CHANNEL_IDLE || state == GRPC_CHANNEL_CONNECTING) &&
+           channel_->WaitForStateChange(state, ForGrpc(deadline))) {
+      state = channel_->GetState(true);
+    }
+    if (state == GRPC_CHANNEL_READY) ever_connected_ = true;
   }
 
-  milliseconds timeout_;
+  ClientOptions options_;
+  std::atomic<bool> ever_connected_ = false;
   std::shared_ptr<grpc::Channel> channel_;
   grpc::GenericStub stub_;
 };
 
 }  // namespace
 
-std::shared_ptr<Channel> Channel::Open(const std::string& address, const ClientOptions& options) {
-  return std::make_shared<GrpcChannel>(address, options);
+absl::StatusOr<std::shared_ptr<Channel>> Channel::Open(const std::string& address,
+                                                       const ClientOptions& options) {
+  PARTITIOND_ASSIGN_OR_RETURN(const auto credentials, Credentials(options));
+  return std::make_shared<GrpcChannel>(
+      grpc::CreateCustomChannel(address, credentials, TunedArguments(address, options)), options);
 }
 
 }  // namespace partitiond::client

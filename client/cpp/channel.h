@@ -1,12 +1,13 @@
 #pragma once
 
-#include <absl/status/status.h>
+#include <absl/status/statusor.h>
 #include <google/protobuf/message_lite.h>
 
 #include <memory>
 #include <string>
 
 #include "partitiond/client/options.h"
+#include "partitiond/client/retry.h"
 #include "partitiond/client/wire.h"
 
 // The library's own: the transport, which knows no method. It keeps gRPC's headers to one file.
@@ -16,19 +17,26 @@ namespace partitiond::client {
 class ChannelStream {
  public:
   virtual ~ChannelStream() = default;
-  virtual absl::Status Write(const WireMessage& request) = 0;
-  virtual absl::Status Read(google::protobuf::MessageLite& reply) = 0;
-  virtual absl::Status Finish() = 0;
+  virtual absl::Status Write(const WireMessage& request, Deadline deadline) = 0;
+  virtual absl::Status Read(google::protobuf::MessageLite& reply, Deadline deadline) = 0;
+  virtual absl::Status Finish(Deadline deadline) = 0;
+  // Whether a reply that came before the call's end is still to be read.
+  virtual bool HasReply() const = 0;
 };
 
 class Channel {
  public:
-  static std::shared_ptr<Channel> Open(const std::string& address, const ClientOptions& options);
+  static absl::StatusOr<std::shared_ptr<Channel>> Open(const std::string& address,
+                                                       const ClientOptions& options);
 
   virtual ~Channel() = default;
+  virtual const ClientOptions& options() const = 0;
+  // One attempt.
   virtual absl::Status Call(const std::string& method, const WireMessage& request,
-                            google::protobuf::MessageLite& reply) = 0;
-  virtual std::unique_ptr<ChannelStream> OpenStream(const std::string& method) = 0;
+                            google::protobuf::MessageLite& reply, Deadline deadline) = 0;
+  virtual std::unique_ptr<ChannelStream> OpenStream(const std::string& method,
+                                                    Deadline deadline) = 0;
+  virtual bool MayRetry(const absl::Status& status) const = 0;
 };
 
 }  // namespace partitiond::client

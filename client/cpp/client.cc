@@ -11,12 +11,19 @@
 
 #include "partitiond/base/error.h"
 #include "partitiond/client/channel.h"
+#include "partitiond/client/resuming_stream.h"
+#include "partitiond/client/row_count.h"
 
 namespace partitiond::client {
 namespace {
 
-std::string Method(const char* name) {
-  return fmt::format("/partitiond.v1.PartitionService/{}", name);
+absl::Status CallWithRetries(Channel& channel, const char* name, const WireMessage& request,
+                             google::protobuf::MessageLite& reply) {
+  const std::string method = fmt::format("/partitiond.v1.PartitionService/{}", name);
+  for (Attempts attempts(channel.options());;) {
+    absl::Status status = channel.Call(method, request, reply, attempts.deadline());
+    if (status.ok() || !channel.MayRetry(status) || !attempts.Pause()) return status;
+  }
 }
 
 // gRPC would take anything else for a host name and look it up.
@@ -24,9 +31,14 @@ absl::Status CheckAddress(std::string_view address) {
   const auto refuse = [&](std::string_view why) {
     return Error(Reason::kInvalidRequest, fmt::format("the address {} {}", Quoted(address), why));
   };
-  const std::size_t colon = address.starts_with("unix:") ? address.find(':') : address.rfind(':');
-  const std::string_view host = address.substr(0, colon);
-  const std::string_view rest = colon == std::string_view::npos ? "" : address.substr(colon + 1);
+  std::string_view target = address;
+  if (constexpr std::string_view kDns = "dns://"; target.starts_with(kDns)) {
+    // A name server may stand before the third slash.
+    target.remove_prefix(target.find('/', kDns.size()) + 1);
+  }
+  const std::size_t colon = target.starts_with("unix:") ? target.find(':') : target.rfind(':');
+  const std::string_view host = target.substr(0, colon);
+  const std::string_view rest = colon == std::string_view::npos ? "" : target.substr(colon + 1);
   if (host == "unix" && !rest.empty()) {
     return rest.size() < sizeof(sockaddr_un::sun_path) ? absl::OkStatus()
                                                        : refuse("is too long for a socket's path");
@@ -35,7 +47,7 @@ absl::Status CheckAddress(std::string_view address) {
   const char* end = rest.data() + rest.size();
   if (std::from_chars(rest.data(), end, port).ptr != end || port == 0 || host.empty() ||
       host.find_first_of("/ ") != std::string_view::npos) {
-    return refuse("is neither HOST:PORT nor unix:PATH");
+    return refuse("is neither HOST:PORT nor unix:PATH nor dns:///NAME:PORT");
   }
   return absl::OkStatus();
 }
@@ -50,37 +62,20 @@ WireMessage EncodeHead(const v1::Spec& spec, const v1::PartitionOptions& options
 
 }  // namespace
 
-PartitionStream::PartitionStream(std::unique_ptr<ChannelStream> stream)
+PartitionStream::PartitionStream(std::unique_ptr<ResumingStream> stream)
     : stream_(std::move(stream)) {}
 PartitionStream::PartitionStream(PartitionStream&&) noexcept = default;
 PartitionStream& PartitionStream::operator=(PartitionStream&&) noexcept = default;
 PartitionStream::~PartitionStream() = default;
 
-absl::Status PartitionStream::Send(const Batch& batch) {
-  WireMessage request;
-  request.AddMessage(v1::PartitionStreamRequest::kBatchFieldNumber, EncodeBatch(batch));
-  PARTITIOND_RETURN_IF_ERROR(stream_->Write(request));
-  ++unanswered_;
-  return absl::OkStatus();
-}
-
-absl::StatusOr<v1::PartitionResult> PartitionStream::Receive() {
-  if (unanswered_ == 0) return Error(Reason::kInvalidRequest, "no batch awaits an answer");
-  v1::PartitionStreamResponse response;
-  PARTITIOND_RETURN_IF_ERROR(stream_->Read(response));
-  --unanswered_;
-  return std::move(*response.mutable_result());
-}
-
-absl::Status PartitionStream::Finish() {
-  PARTITIOND_RETURN_IF_ERROR(stream_->Finish());
-  if (unanswered_ == 0) return absl::OkStatus();
-  return Error(Reason::kInvalidRequest, "the stream ended before every answer was received");
-}
+absl::Status PartitionStream::Send(const Batch& batch) { return stream_->Send(batch); }
+absl::StatusOr<v1::PartitionResult> PartitionStream::Receive() { return stream_->Receive(); }
+absl::Status PartitionStream::Finish() { return stream_->Finish(); }
 
 absl::StatusOr<Client> Client::Connect(const std::string& address, const ClientOptions& options) {
   PARTITIOND_RETURN_IF_ERROR(CheckAddress(address));
-  return Client(Channel::Open(address, options));
+  PARTITIOND_ASSIGN_OR_RETURN(auto channel, Channel::Open(address, options));
+  return Client(std::move(channel));
 }
 
 absl::StatusOr<bool> Client::Health() const {
@@ -88,8 +83,9 @@ absl::StatusOr<bool> Client::Health() const {
   const google::protobuf::StringValue whole_server;
   google::protobuf::Int32Value status;
   constexpr int kServing = 1;
-  PARTITIOND_RETURN_IF_ERROR(
-      channel_->Call("/grpc.health.v1.Health/Check", WireMessage(whole_server), status));
+  PARTITIOND_RETURN_IF_ERROR(channel_->Call("/grpc.health.v1.Health/Check",
+                                            WireMessage(whole_server), status,
+                                            Attempts(channel_->options()).deadline()));
   return status.value() == kServing;
 }
 
@@ -97,7 +93,7 @@ absl::StatusOr<v1::Description> Client::Describe(const v1::Spec& spec) const {
   WireMessage request;
   request.AddMessage(v1::DescribeRequest::kSpecFieldNumber, WireMessage(spec));
   v1::DescribeResponse response;
-  PARTITIOND_RETURN_IF_ERROR(channel_->Call(Method("Describe"), request, response));
+  PARTITIOND_RETURN_IF_ERROR(CallWithRetries(*channel_, "Describe", request, response));
   return std::move(*response.mutable_description());
 }
 
@@ -106,14 +102,16 @@ absl::StatusOr<v1::PartitionResult> Client::Partition(const v1::Spec& spec, cons
   WireMessage request = EncodeHead<v1::PartitionRequest>(spec, options);
   request.AddMessage(v1::PartitionRequest::kBatchFieldNumber, EncodeBatch(batch));
   v1::PartitionResponse response;
-  PARTITIOND_RETURN_IF_ERROR(channel_->Call(Method("Partition"), request, response));
+  PARTITIOND_RETURN_IF_ERROR(CallWithRetries(*channel_, "Partition", request, response));
+  PARTITIOND_RETURN_IF_ERROR(CheckWhole(response.result(), CountRows(batch)));
   return std::move(*response.mutable_result());
 }
 
 absl::StatusOr<PartitionStream> Client::OpenStream(const v1::Spec& spec,
                                                    const v1::PartitionOptions& options) const {
-  auto stream = channel_->OpenStream(Method("PartitionStream"));
-  PARTITIOND_RETURN_IF_ERROR(stream->Write(EncodeHead<v1::PartitionStreamRequest>(spec, options)));
+  auto stream = std::make_unique<ResumingStream>(
+      channel_, EncodeHead<v1::PartitionStreamRequest>(spec, options));
+  PARTITIOND_RETURN_IF_ERROR(stream->Start());
   return PartitionStream(std::move(stream));
 }
 

@@ -12,11 +12,12 @@
 namespace partitiond::client {
 
 class Channel;
-class ChannelStream;
+class ResumingStream;
 
 // Batches under one spec, answered in order. For one thread at a time. Destroying a stream that
 // is not finished cancels it. An error ends the stream; answers that came before it can be
-// received.
+// received. It keeps a copy of each batch until the answer comes, and if the server goes away
+// it opens a new call and sends the unanswered ones again.
 class PartitionStream {
  public:
   PartitionStream(PartitionStream&&) noexcept;
@@ -33,19 +34,20 @@ class PartitionStream {
 
  private:
   friend class Client;
-  explicit PartitionStream(std::unique_ptr<ChannelStream> stream);
+  explicit PartitionStream(std::unique_ptr<ResumingStream> stream);
 
-  std::unique_ptr<ChannelStream> stream_;
-  int unanswered_ = 0;
+  std::unique_ptr<ResumingStream> stream_;
 };
 
 // A connection to partitiond. Thread-safe; copies share the connection.
 //
 // An error has the server's code and message, and `FaultOf` (partitiond/base/error.h) gives its
-// reason, column and row. An error with no fault comes from the transport.
+// reason, column and row. An error with no fault comes from the transport. Every call but Health
+// retries a server that is away or busy, as ClientOptions allows.
 class Client {
  public:
-  // `address` is `host:port` or `unix:PATH`. The connection is made by the first call.
+  // `address` is `host:port`, `unix:PATH`, or `dns:///name:port` to take turns among all of a
+  // name's addresses. The connection is made by the first call.
   static absl::StatusOr<Client> Connect(const std::string& address,
                                         const ClientOptions& options = {});
 

@@ -104,6 +104,16 @@ void WireMessage::AddMessage(int field_number, WireMessage message) {
   for (Piece& piece : message.pieces_) Append(std::move(piece));
 }
 
+std::string WireMessage::Joined() const {
+  std::string joined;
+  joined.reserve(size_);
+  const auto append = [&](const auto& bytes) {
+    joined.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  };
+  for (const Piece& piece : pieces_) std::visit(append, piece);
+  return joined;
+}
+
 void WireMessage::AddHeader(int field_number, std::size_t length) {
   using google::protobuf::io::CodedOutputStream;
   constexpr std::uint32_t kLengthDelimited = 2;

@@ -29,6 +29,8 @@ class WireMessage {
 
   const std::vector<Piece>& pieces() const { return pieces_; }
   std::size_t size() const { return size_; }
+  // A copy of all the bytes.
+  std::string Joined() const;
 
  private:
   void AddHeader(int field_number, std::size_t length);

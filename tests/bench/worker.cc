@@ -3,6 +3,7 @@
 #include <iostream>
 #include <string_view>
 
+#include "partitiond/client/process.h"
 #include "partitiond/kernels/target.h"
 
 namespace partitiond::bench {
@@ -26,6 +27,7 @@ int main(int argc, char** argv) {
     std::cout << partitiond::kernels::CurrentTarget();
     return 0;
   }
+  partitiond::client::TuneProcess();
   const bench::Jobs jobs = bench::IcebergJobs();
   if (argc != 4 || !jobs.contains(argv[1])) {
     std::cerr << "Usage: partitiond_bench JOB DATA_DIR SERVER. scripts/bench runs it.\n";

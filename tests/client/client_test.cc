@@ -9,7 +9,6 @@
 #include <array>
 #include <csignal>
 #include <filesystem>
-#include <thread>
 
 #include "partitiond/base/error.h"
 #include "partitiond/client/packed_view.h"
@@ -25,17 +24,19 @@ class ClientTest : public testing::Test {
  protected:
   void SetUp() override {
     ASSERT_NE(mkdtemp(directory_.data()), nullptr);
-    const std::string address = "unix:" + directory_ + "/api.sock";
+    address_ = "unix:" + directory_ + "/api.sock";
+    StartServer();
+    client_ = Client::Connect(address_);
+    // The first call waits for the server.
+    ASSERT_TRUE(client_->Describe(by_id_).ok());
+  }
+
+  void StartServer() {
     const std::array<const char*, 6> arguments = {PARTITIOND_SERVER_PATH, "--listen",
-                                                  address.c_str(), "--metrics-listen", "off"};
+                                                  address_.c_str(), "--metrics-listen", "off"};
     ASSERT_EQ(posix_spawn(&server_, arguments[0], nullptr, nullptr,
                           const_cast<char* const*>(arguments.data()), environ),
               0);
-    client_ = Client::Connect(address);
-    for (int attempt = 0; !client_->Health().value_or(false); ++attempt) {
-      ASSERT_LT(attempt, 1000) << "the server did not start";
-      std::this_thread::sleep_for(std::chrono::milliseconds(20));
-    }
   }
 
   void TearDown() override {
@@ -50,6 +51,7 @@ class ClientTest : public testing::Test {
   }
 
   std::string directory_ = "/tmp/partitiond-XXXXXX";
+  std::string address_;
   pid_t server_ = 0;
   absl::StatusOr<Client> client_;
   const v1::Spec by_id_ = ShortFormSpec("id long", "id");
@@ -122,19 +124,59 @@ TEST_F(ClientTest, FinishNoticesAnUnreadAnswer) {
   EXPECT_TRUE(stream->Finish().ok());
 }
 
-TEST_F(ClientTest, ALostServerIsUnavailable) {
-  auto stream = client_->OpenStream(by_id_);
+TEST_F(ClientTest, RetriesEndWithTheirAllowanceOrTheTimeout) {
+  constexpr std::chrono::milliseconds kShort(200);
+  constexpr std::chrono::hours kLong(1);
+  auto stream = Client::Connect(address_, {.retry_for = kShort})->OpenStream(by_id_);
   StopServer();
   EXPECT_TRUE(absl::IsUnavailable(stream->Finish()));
-  EXPECT_TRUE(absl::IsUnavailable(client_->Describe(by_id_).status()));
+  EXPECT_TRUE(absl::IsUnavailable(client_->Health().status()));
+  EXPECT_FALSE(
+      Client::Connect(address_, {.timeout = kShort, .retry_for = kLong})->Describe(by_id_).ok());
+}
+
+TEST_F(ClientTest, AStreamResendsItsOwnCopyOfEachUnansweredBatch) {
+  auto stream = client_->OpenStream(by_id_);
+  std::array<std::int64_t, 1> id = {1};
+  const Batch batch = std::vector{LongColumn("id", id)};
+  ASSERT_TRUE(stream->Send(batch).ok());
+  EXPECT_EQ(stream->Receive().value().groups(0).path(), "id=1");
+  kill(server_, SIGSTOP);
+  for (id[0] = 2; id[0] <= 4; ++id[0]) ASSERT_TRUE(stream->Send(batch).ok());
+  StopServer();
+  StartServer();
+  for (const char* path : {"id=2", "id=3", "id=4"}) {
+    EXPECT_EQ(stream->Receive().value().groups(0).path(), path);
+  }
+  StopServer();
+  EXPECT_TRUE(stream->Finish().ok());
+}
+
+TEST_F(ClientTest, ACallOutlivesARestart) {
+  StopServer();
+  StartServer();
+  v1::Batch by_hand;
+  v1::Column& column = *by_hand.mutable_columns()->add_columns();
+  column.set_name("id");
+  column.mutable_list()->mutable_longs()->add_values(5);
+  EXPECT_EQ(client_->Partition(by_id_, by_hand).value().groups(0).path(), "id=5");
+}
+
+TEST_F(ClientTest, AReplyOverTheClientsOwnLimitIsNotRetried) {
+  constexpr std::chrono::hours kLong(1);
+  const auto client =
+      Client::Connect(address_, {.timeout = kLong, .retry_for = kLong, .max_reply_bytes = 8});
+  EXPECT_TRUE(absl::IsResourceExhausted(client->Describe(by_id_).status()));
 }
 
 TEST(Address, IsHostAndPortOrASocket) {
-  for (const char* address : {"127.0.0.1:1", "[::1]:50051", "unix:api.sock", "unix:///a/b"}) {
+  for (const char* address :
+       {"127.0.0.1:1", "[::1]:50051", "unix:api.sock", "unix:///a/b", "dns:///localhost:1"}) {
     EXPECT_TRUE(Client::Connect(address).ok()) << address;
   }
-  for (const char* address : {"", "unix:", "/a.sock", "localhost", ":1", "localhost:0",
-                              "localhost:65536", "localhost:1x", "http://localhost:1"}) {
+  for (const char* address :
+       {"", "unix:", "/a.sock", "localhost", ":1", "localhost:0", "localhost:65536", "localhost:1x",
+        "http://localhost:1", "dns:///localhost", "dns://localhost:1"}) {
     EXPECT_FALSE(Client::Connect(address).ok()) << address;
   }
 }

@@ -18,6 +18,7 @@ from partitiond._errors import (
 )
 from partitiond._result import Group, Partitioning, RowFault
 from partitiond._spec import IcebergSpec
+from partitiond._tls import Tls
 from partitiond._values import EpochValue
 
 __all__ = [
@@ -39,6 +40,7 @@ __all__ = [
     "PartitiondError",
     "Partitioning",
     "RowFault",
+    "Tls",
     "TypeMismatchError",
     "UnavailableError",
     "UnwritableSpecError",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,10 @@ from partitiond._wire import Message
 from partitiond.v1.batch_pb2 import Batch, ColumnSet
 
 _LARGEST_MESSAGE = 2**31 - 1
+
+_BLANK = rb"(?:\xef\xbb\xbf)?[ \t\r]*(?=\n|\Z)"
+_BLANK_LINE = re.compile(_BLANK)
+_BLANK_NEXT_LINE = re.compile(b"\n" + _BLANK)
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,13 @@ class JsonRows:
     text: bytes
     start: int
     end: int
+
+    @property
+    def count(self) -> int:
+        """The lines that are not blank."""
+        span = (self.text, self.start, self.end)
+        lines = self.text.count(b"\n", self.start, self.end) + 1
+        return lines - bool(_BLANK_LINE.match(*span)) - len(_BLANK_NEXT_LINE.findall(*span))
 
     def encode(self, size: BatchSize) -> Message:
         if (

@@ -1,4 +1,4 @@
-"""The connection to a server. All I/O is here."""
+"""The calls that a writer makes."""
 
 from __future__ import annotations
 
@@ -6,25 +6,14 @@ import functools
 from collections.abc import Iterable
 from typing import Any
 
-import grpc
-
 from partitiond._batches import BatchSize, rows_of
+from partitiond._connection import Connection
 from partitiond._description import Description, describe_request, read_description
-from partitiond._errors import PartitiondError, from_failed_call
+from partitiond._errors import PartitiondError
 from partitiond._job import BadRowPolicy, Job, make_options
 from partitiond._result import Partitioning
 from partitiond._spec import IcebergSpec
-
-_CHANNEL_OPTIONS = (
-    # A reply can outgrow its request, and the server caps it.
-    ("grpc.max_receive_message_length", -1),
-    # A whole reply fits one frame and one flow-control window.
-    ("grpc.http2.max_frame_size", 2**24 - 1),
-    ("grpc.http2.lookahead_bytes", 2**26),
-    ("grpc.http2.bdp_probe", 0),
-    # Rows go to the address that was given, whatever proxy the environment names.
-    ("grpc.enable_http_proxy", 0),
-)
+from partitiond._tls import Tls
 
 # A grpc.health.v1.HealthCheckResponse whose status is SERVING.
 _SERVING = b"\x08\x01"
@@ -34,8 +23,12 @@ class Client:
     """A connection to partitiond, opened on first use. Threads can share one.
 
     Args:
-        address: `host:port` or `unix:PATH`.
-        timeout: Seconds to wait for the reply to each message, or None for no limit.
+        address: `host:port`, `unix:PATH`, or `dns:///name:port` to take turns among all of a
+            name's addresses.
+        timeout: Seconds to wait for the reply to each message, retries included, or None for no
+            limit.
+        retry_for: Seconds to keep trying a message while the server is away or busy; 0 for never.
+        tls: How to secure the connection, or None for plaintext.
         max_batch_rows: The most rows to send in one message.
         max_batch_bytes: The most bytes of values to send in one message.
     """
@@ -45,25 +38,26 @@ class Client:
         address: str = "127.0.0.1:50051",
         *,
         timeout: float | None = 60.0,
+        retry_for: float = 15.0,
+        tls: Tls | None = None,
         max_batch_rows: int = 1 << 18,
         max_batch_bytes: int = 8 << 20,
     ) -> None:
-        self._timeout = timeout
+        if not retry_for >= 0:
+            raise ValueError("retry_for must be 0 or more seconds")
+        self._retry_for = retry_for
         self._batch_size = BatchSize(max_batch_rows, max_batch_bytes)
-        self._channel = grpc.insecure_channel(address, _CHANNEL_OPTIONS)
-        self._health = self._channel.unary_unary("/grpc.health.v1.Health/Check")
-        self._describe = self._channel.unary_unary("/partitiond.v1.PartitionService/Describe")
-        self._partition = self._channel.unary_unary("/partitiond.v1.PartitionService/Partition")
+        self._connection = Connection(address, tls, timeout)
         self._cached_description = functools.lru_cache(maxsize=64)(self.describe)
 
     def health(self) -> bool:
-        """Whether the server is serving. Raises UnavailableError if it cannot be reached."""
-        return self._call(self._health, b"") == _SERVING
+        """Whether the server is serving. Raises UnavailableError, at once, if it is away."""
+        return self._connection.call("/grpc.health.v1.Health/Check", b"", retry_for=0) == _SERVING
 
     def describe(self, spec: IcebergSpec) -> Description:
         """Checks a spec and says what it means."""
         _check_type(spec)
-        return read_description(self._call(self._describe, describe_request(spec)))
+        return read_description(self._call("Describe", describe_request(spec)))
 
     def partition(
         self,
@@ -99,7 +93,7 @@ class Client:
             request = next(steps)
             while True:
                 try:
-                    reply = self._call(self._partition, request)
+                    reply = self._call("Partition", request)
                 except PartitiondError as error:
                     request = steps.throw(error)
                 else:
@@ -109,7 +103,7 @@ class Client:
             return result
 
     def close(self) -> None:
-        self._channel.close()
+        self._connection.close()
 
     def __enter__(self) -> Client:
         return self
@@ -117,11 +111,9 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _call(self, method: grpc.UnaryUnaryMultiCallable, request: bytes) -> bytes:
-        try:
-            return bytes(method(request, timeout=self._timeout))
-        except grpc.RpcError as failure:
-            raise from_failed_call(failure) from None
+    def _call(self, name: str, request: bytes) -> bytes:
+        method = f"/partitiond.v1.PartitionService/{name}"
+        return self._connection.call(method, request, self._retry_for)
 
 
 def _check_type(spec: object) -> None:

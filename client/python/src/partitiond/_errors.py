@@ -89,20 +89,30 @@ _BY_REASON: dict[str, type[PartitiondError]] = {
     "OVERLOADED": OverloadedError,
 }
 
-# Failures that gRPC itself reports carry no details.
-_BY_CODE: dict[grpc.StatusCode, type[PartitiondError]] = {
-    grpc.StatusCode.RESOURCE_EXHAUSTED: LimitExceededError,
-    grpc.StatusCode.UNAVAILABLE: UnavailableError,
-    grpc.StatusCode.DEADLINE_EXCEEDED: DeadlineExceededError,
-}
+
+def _transport_error(code: grpc.StatusCode, message: str) -> type[PartitiondError]:
+    """gRPC's own failures carry no details, and some differ only in their text."""
+    match code:
+        # A server that is out of time to stop cancels its calls.
+        case grpc.StatusCode.UNAVAILABLE | grpc.StatusCode.CANCELLED:
+            return UnavailableError
+        case grpc.StatusCode.RESOURCE_EXHAUSTED:
+            return LimitExceededError if "larger than max" in message else OverloadedError
+        case grpc.StatusCode.DEADLINE_EXCEEDED:
+            return DeadlineExceededError
+        case grpc.StatusCode.INTERNAL | grpc.StatusCode.UNKNOWN:
+            if "RST_STREAM" in message or "Stream removed" in message:
+                return UnavailableError
+    return PartitiondError
 
 
 def from_failed_call(call: grpc.RpcError) -> PartitiondError:
     info = _error_info(call)
-    kind = _BY_REASON.get(info.reason) or _BY_CODE.get(call.code(), PartitiondError)
+    message = call.details() or call.code().name
+    kind = _BY_REASON.get(info.reason) or _transport_error(call.code(), message)
     row = info.metadata.get("row")
     return kind(
-        call.details() or call.code().name,
+        message,
         field=info.metadata.get("field"),
         row=int(row) if row else None,
         cause=info.metadata.get("cause"),

@@ -71,6 +71,7 @@ class Job:
             batch = pending.pop()
             try:
                 reply = api.PartitionResponse.FromString((yield self._request(batch))).result
+                _merge.check_whole(reply, batch.count)
                 answers.append(_Answer(batch, reply))
             except OverBudgetError:
                 pending += reversed(batch.halves())

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from partitiond._decode import to_array
+from partitiond._errors import PartitiondError
 from partitiond._result import NO_GROUP, Indexes, PackedGroups, Partitioning, RowFault
 from partitiond.v1 import result_pb2
 from partitiond.v1.batch_pb2 import ArrowData, Column
@@ -16,6 +17,25 @@ from partitiond.v1.partition_service_pb2 import PartitionOptions
 _MAX_FAULTS = 1000
 
 Replies = Sequence[result_pb2.PartitionResult]
+
+
+def check_whole(reply: result_pb2.PartitionResult, rows_sent: int) -> None:
+    """Raises unless the groups and the bad rows add up to the rows that were sent."""
+    packed = reply.packed_groups
+    offsets = _uint32s(packed.row_offsets)
+    placed = int(offsets[-1]) - int(offsets[0]) if packed.group_count and len(offsets) else 0
+    listed = placed + len(reply.bad_rows.rows)
+    if not reply.row_count == listed == rows_sent or (
+        placed
+        and not (
+            packed.keys.length == packed.group_count == len(offsets) - 1
+            and len(_uint32s(packed.rows)) == placed
+        )
+    ):
+        raise PartitiondError(
+            f"the reply does not add up: it counts {reply.row_count} rows and lists {listed}, "
+            f"of {rows_sent} sent"
+        )
 
 
 def merge(replies: Replies, options: PartitionOptions) -> Partitioning:

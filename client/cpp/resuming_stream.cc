@@ -1,0 +1,104 @@
+#include "partitiond/client/resuming_stream.h"
+
+#include <utility>
+
+#include "partitiond/base/error.h"
+#include "partitiond/client/row_count.h"
+#include "partitiond/v1/partition_service.pb.h"
+
+namespace partitiond::client {
+
+using Request = v1::PartitionStreamRequest;
+
+ResumingStream::ResumingStream(std::shared_ptr<Channel> channel, WireMessage head)
+    : channel_(std::move(channel)), head_(std::move(head)) {}
+
+absl::Status ResumingStream::Start() {
+  Attempts attempts(channel_->options());
+  return Resume(Open(attempts.deadline()), attempts);
+}
+
+absl::Status ResumingStream::Send(const Batch& batch) {
+  PARTITIOND_RETURN_IF_ERROR(failure_);
+  if (finished_) return Error(Reason::kInvalidRequest, "the stream is finished");
+  Attempts attempts(channel_->options());
+  const WireMessage field = EncodeBatch(batch);
+  WireMessage request;
+  request.AddMessage(Request::kBatchFieldNumber, field);
+  absl::Status written = call_->Write(request, attempts.deadline());
+  if (!written.ok() && !IsTransient(written)) return written;
+  // Copied after the write, while the server works.
+  unanswered_.push_back({.field = field.Joined(), .rows = CountRows(batch)});
+  return Resume(written, attempts);
+}
+
+absl::StatusOr<v1::PartitionResult> ResumingStream::Receive() {
+  Attempts attempts(channel_->options());
+  while (answers_.empty()) {
+    PARTITIOND_RETURN_IF_ERROR(failure_);
+    if (unanswered_.empty()) return Error(Reason::kInvalidRequest, "no batch awaits an answer");
+    Resume(ReadAnswer(attempts.deadline()), attempts).IgnoreError();  // kept in `failure_`
+  }
+  v1::PartitionResult answer = std::move(answers_.front());
+  answers_.pop_front();
+  return answer;
+}
+
+absl::Status ResumingStream::Finish() {
+  Attempts attempts(channel_->options());
+  while (!finished_) {
+    PARTITIOND_RETURN_IF_ERROR(failure_);
+    absl::Status status = call_->Finish(attempts.deadline());
+    failure_ = ReadArrivedAnswers(attempts.deadline());
+    PARTITIOND_RETURN_IF_ERROR(failure_);
+    // A server that goes away after its last answer has done the whole job.
+    finished_ = unanswered_.empty() && (status.ok() || (spec_accepted_ && IsTransient(status)));
+    if (finished_) break;
+    status.Update(absl::UnavailableError("the stream ended with batches unanswered"));
+    PARTITIOND_RETURN_IF_ERROR(Resume(status, attempts));
+  }
+  if (answers_.empty()) return absl::OkStatus();
+  return Error(Reason::kInvalidRequest, "the stream ended before every answer was received");
+}
+
+absl::Status ResumingStream::Open(Deadline deadline) {
+  call_ = channel_->OpenStream("/partitiond.v1.PartitionService/PartitionStream", deadline);
+  PARTITIOND_RETURN_IF_ERROR(call_->Write(head_, deadline));
+  for (const SentBatch& batch : unanswered_) {
+    WireMessage request;
+    request.AddBytes(Request::kBatchFieldNumber, std::as_bytes(std::span(batch.field)));
+    PARTITIOND_RETURN_IF_ERROR(call_->Write(request, deadline));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ResumingStream::ReadAnswer(Deadline deadline) {
+  v1::PartitionStreamResponse response;
+  PARTITIOND_RETURN_IF_ERROR(call_->Read(response, deadline));
+  if (unanswered_.empty()) return absl::InternalError("the server answered a batch twice");
+  PARTITIOND_RETURN_IF_ERROR(CheckWhole(response.result(), unanswered_.front().rows));
+  answers_.push_back(std::move(*response.mutable_result()));
+  unanswered_.pop_front();
+  spec_accepted_ = true;
+  return absl::OkStatus();
+}
+
+absl::Status ResumingStream::ReadArrivedAnswers(Deadline deadline) {
+  while (call_->HasReply()) PARTITIOND_RETURN_IF_ERROR(ReadAnswer(deadline));
+  return absl::OkStatus();
+}
+
+absl::Status ResumingStream::Resume(absl::Status status, Attempts& attempts) {
+  while (!status.ok()) {
+    // After an answer that was refused, the next would be taken for the wrong batch's.
+    if (!absl::IsInternal(status) || IsTransient(status)) {
+      if (absl::Status read = ReadArrivedAnswers(attempts.deadline()); !read.ok()) status = read;
+    }
+    call_.reset();
+    if (!channel_->MayRetry(status) || !attempts.Pause()) return failure_ = status;
+    status = Open(attempts.deadline());
+  }
+  return status;
+}
+
+}  // namespace partitiond::client
