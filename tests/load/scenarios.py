@@ -11,7 +11,7 @@ from pathlib import Path
 from figures import calls_by_code, conclude, machine, spell_counts, table, total
 from google.protobuf import wrappers_pb2
 from harness import REPOSITORY, free_port, start_server
-from workloads import Workload
+from workloads import COSTLY, Workload
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,7 +26,7 @@ SCENARIOS = {
     "tiny": Scenario(),
     "large": Scenario(Workload(65_536)),
     "streams": Scenario(Workload(8_192), batches_a_call=32),
-    "overload": Scenario(Workload(8_192, buckets=1_000_000), codes=("OK", "Unavailable")),
+    "overload": Scenario(COSTLY, codes=("OK", "Unavailable")),
 }
 
 

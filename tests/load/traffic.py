@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 from cut import cut_after
-from workloads import Workload
+from workloads import COSTLY, Workload
 
 SERVICE = "/partitiond.v1.PartitionService"
 PATIENCE_SECONDS = 60
@@ -32,9 +32,9 @@ MIX = {
     Workload(10, packed=False): 1,
     Workload(100, as_json=True, packed=False): 1,
     Workload(65_536): 1,
-    Workload(8_192, as_json=True, buckets=1_000_000): 2,
+    Workload(8_192, as_json=True): 1,
     Workload(8_192, buckets=1_000_000, packed=False): 2,
-    Workload(32_768, buckets=1_000_000): 3,
+    COSTLY: 6,
 }
 SEEDS = range(2)
 

@@ -23,10 +23,12 @@ FIRST_DAY = 19_000
 
 @dataclasses.dataclass(frozen=True)
 class Workload:
-    """Random rows of 30 days under `day(ts), bucket(buckets, id)`."""
+    """Random rows of 30 days under `day(ts), bucket(buckets, id), bucket(buckets + 1, id)...`."""
 
     rows: int
     buckets: int = 16
+    bucket_fields: int = 1
+    distinct_rows: int | None = None
     as_json: bool = False
     packed: bool = True
     seed: int = 0
@@ -51,14 +53,24 @@ class Workload:
         return result.row_count == self.rows and groups == self._expected_groups()
 
     def _expected_groups(self) -> list[tuple]:
-        ids, times = self._columns
-        day = DayTransform().transform(TimestamptzType())
-        bucket = BucketTransform(self.buckets).transform(LongType())
-        tuples = zip(map(day, times.tolist()), map(bucket, ids.tolist()), strict=True)
+        fields = self._spec.fields
+        day = fields[0].transform.transform(TimestamptzType())
+        buckets = [field.transform.transform(LongType()) for field in fields[1:]]
+
+        @functools.cache
+        def partition(row_id: int, micros: int) -> tuple:
+            return day(micros), *(bucket(row_id) for bucket in buckets)
+
         # PartitionSpec.partition_to_path gives the same, but takes seconds for so many groups.
-        date = functools.cache(lambda days: DayTransform().to_human_string(TimestamptzType(), days))
+        @functools.cache
+        def directory(position: int, value: int) -> str:
+            field = fields[position]
+            source_type = SCHEMA.find_type(field.source_id)
+            return f"{field.name}={field.transform.to_human_string(source_type, value)}"
+
+        tuples = map(partition, *(column.tolist() for column in self._columns))
         return [
-            (values, f"ts_day={date(values[0])}/id_bucket={values[1]}", rows)
+            (values, "/".join(itertools.starmap(directory, enumerate(values))), rows)
             for values, rows in group_by(tuples)
         ]
 
@@ -70,16 +82,20 @@ class Workload:
     def _spec(self) -> PartitionSpec:
         return PartitionSpec(
             PartitionField(2, 1000, DayTransform(), "ts_day"),
-            PartitionField(1, 1001, BucketTransform(self.buckets), "id_bucket"),
+            *(
+                PartitionField(1, 1001 + n, BucketTransform(self.buckets + n), f"id_bucket_{n}")
+                for n in range(self.bucket_fields)
+            ),
         )
 
     @functools.cached_property
     def _columns(self) -> tuple[np.ndarray, np.ndarray]:
         random = np.random.default_rng([self.seed, self.rows, self.buckets])
-        return (
-            random.integers(-(2**63), 2**63, self.rows),
-            FIRST_DAY * MICROS_A_DAY + random.integers(0, 30 * MICROS_A_DAY, self.rows),
-        )
+        count = self.distinct_rows or self.rows
+        ids = random.integers(-(2**63), 2**63, count)
+        times = FIRST_DAY * MICROS_A_DAY + random.integers(0, 30 * MICROS_A_DAY, count)
+        order = random.permutation(self.rows) % count
+        return ids[order], times[order]
 
     @functools.cached_property
     def _batch(self) -> batch_pb2.Batch:
@@ -89,6 +105,10 @@ class Workload:
             return batch_pb2.Batch(json_lines="\n".join(lines).encode())
         columns = [_arrow_column("id", "l", ids), _arrow_column("ts", "tsu:UTC", times)]
         return batch_pb2.Batch(columns={"columns": columns})
+
+
+# Eight million buckets to compute, from a small request and for a small reply.
+COSTLY = Workload(16_384, bucket_fields=500, distinct_rows=4)
 
 
 def _json_row(row_id: int, micros: int) -> str:
@@ -105,7 +125,11 @@ def _arrow_column(name: str, arrow_format: str, values: np.ndarray) -> batch_pb2
 
 def _groups(groups) -> list[tuple]:
     return [
-        ((group.partition[0].date_value, group.partition[1].int_value), group.path, [*group.rows])
+        (
+            tuple(getattr(v, v.WhichOneof("value")) for v in group.partition),
+            group.path,
+            [*group.rows],
+        )
         for group in groups
     ]
 
