@@ -1,27 +1,30 @@
 find_package(CLI11 CONFIG REQUIRED GLOBAL)
+find_package(OpenSSL REQUIRED GLOBAL)
 find_package(prometheus-cpp CONFIG REQUIRED GLOBAL)
 find_package(spdlog CONFIG REQUIRED GLOBAL)
 
+add_subdirectory(net)
 add_subdirectory(config)
 add_subdirectory(wire)
 add_subdirectory(handler)
 add_subdirectory(telemetry)
 add_subdirectory(service)
 
-# Reflection can describe only what is linked in, and gRPC brings no descriptors for its health
-# service or for rich errors.
-set(descriptors health.pb.cc rpc_details.pb.cc)
+# gRPC's standard messages. They are linked whole, since reflection describes only what is linked.
+find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED)
+set(protos grpc/health/v1/health.proto grpc/reflection/v1/reflection.proto
+           grpc/reflection/v1alpha/reflection.proto rpc_details.proto)
+list(TRANSFORM protos REPLACE "proto$" pb.cc OUTPUT_VARIABLE descriptors)
 add_custom_command(OUTPUT ${descriptors}
-  COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} --cpp_out .
-          health.proto rpc_details.proto
-  DEPENDS health.proto rpc_details.proto
+  COMMAND protobuf::protoc -I ${GRPC_PROTO_DIR} -I ${CMAKE_CURRENT_SOURCE_DIR} --cpp_out . ${protos}
+  DEPENDS rpc_details.proto
   VERBATIM)
-add_library(partitiond_descriptors OBJECT ${descriptors})
-target_include_directories(partitiond_descriptors PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+add_library(partitiond_descriptors STATIC ${descriptors})
+target_include_directories(partitiond_descriptors SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(partitiond_descriptors PRIVATE -O0)
 target_link_libraries(partitiond_descriptors PUBLIC protobuf::libprotobuf)
 
 add_executable(partitiond main.cc)
 target_link_libraries(partitiond PRIVATE
-  partitiond::service partitiond::telemetry partitiond_descriptors absl::synchronization)
+  partitiond::service partitiond::telemetry absl::synchronization)
 partitiond_warnings(partitiond)

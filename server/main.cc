@@ -1,6 +1,5 @@
 #include <absl/synchronization/mutex.h>
 #include <fmt/format.h>
-#include <malloc.h>
 #include <spdlog/spdlog.h>
 
 #include <csignal>
@@ -10,17 +9,12 @@
 #include "partitiond/base/error.h"
 #include "partitiond/config/flags.h"
 #include "partitiond/kernels/target.h"
+#include "partitiond/service/heap.h"
 #include "partitiond/service/server.h"
 #include "partitiond/telemetry/log.h"
 
 namespace partitiond::server {
 namespace {
-
-// By default glibc returns a batch's buffers to the kernel, and the next batch faults them back in.
-void KeepLargeBlocks() {
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 64 << 20);
-}
 
 // Threads inherit the mask, so this must come before any is started.
 sigset_t BlockStopSignals() {
@@ -42,7 +36,7 @@ int Serve(const Settings& settings) {
   const sigset_t stop_signals = BlockStopSignals();
   // A log reader that goes away must not take the server with it.
   std::signal(SIGPIPE, SIG_IGN);
-  KeepLargeBlocks();
+  TuneAllocator();
   // Debian's abseil has this debugging aid on, and it slows every lock that gRPC takes.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   StartLogging(settings.log_level);

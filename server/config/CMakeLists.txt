@@ -1,7 +1,7 @@
 partitiond_library(config
-  SOURCES flags.cc
+  SOURCES cpu_limit.cc flags.cc
   PUBLIC partitiond::base
-  PRIVATE CLI11::CLI11 absl::strings)
+  PRIVATE partitiond::net CLI11::CLI11 absl::strings)
 target_compile_definitions(partitiond_config PRIVATE PARTITIOND_VERSION="${PROJECT_VERSION}")
 # CLI11 is all templates and runs once, so optimizing it only slows the build.
 target_compile_options(partitiond_config PRIVATE -O0)

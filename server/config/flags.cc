@@ -4,12 +4,12 @@
 #include <absl/strings/str_replace.h>
 
 #include <CLI/CLI.hpp>
-#include <charconv>
 #include <cstdint>
 #include <string>
 #include <string_view>
 
 #include "partitiond/base/error.h"
+#include "partitiond/net/address.h"
 
 namespace partitiond::server {
 namespace {
@@ -18,22 +18,18 @@ namespace {
 constexpr std::size_t kMaxBufferBytes = (std::size_t{1} << 31) - 1;
 constexpr std::size_t kMaxMemoryBytes = std::size_t{1} << 40;
 
-bool IsHostAndPort(std::string_view address) {
-  const std::size_t colon = address.rfind(':');
-  if (colon == 0 || colon == std::string_view::npos) return false;
-  std::uint16_t port = 0;
-  const char* end = address.data() + address.size();
-  const auto [stop, error] = std::from_chars(address.data() + colon + 1, end, port);
-  return error == std::errc() && stop == end &&
-         std::ranges::all_of(address.substr(0, colon), [](char letter) {
-           return absl::ascii_isalnum(letter) ||
-                  std::string_view(".-_:[]%").find(letter) != std::string_view::npos;
-         });
+std::string CheckAddress(const std::string& address) {
+  return net::IsAddress(address) ? "" : Quoted(address) + " is neither host:port nor unix:PATH";
 }
 
-std::string CheckAddress(const std::string& address) {
-  const bool valid = address.starts_with("unix:") ? address != "unix:" : IsHostAndPort(address);
-  return valid ? "" : Quoted(address) + " is neither host:port nor unix:PATH";
+// Rewrites octal permissions in decimal, so that "660" and "0660" mean the same.
+std::string ReadMode(std::string& text) {
+  if (text.empty() || text.size() > 4 || text.find_first_not_of("01234567") != std::string::npos ||
+      std::stoi(text, nullptr, 8) > 0777) {
+    return Quoted(text) + " is not an octal mode such as 0660";
+  }
+  text = std::to_string(std::stoi(text, nullptr, 8));
+  return "";
 }
 
 // Adds flags under one heading of the help.
@@ -43,10 +39,18 @@ class FlagGroup {
 
   template <class T>
   CLI::Option* Add(const std::string& name, T& value, const std::string& help) {
-    return app_.add_option("--" + name, value, help)
-        ->envname("PARTITIOND_" + absl::AsciiStrToUpper(absl::StrReplaceAll(name, {{"-", "_"}})))
-        ->capture_default_str()
-        ->group(heading_);
+    return Register(name, app_.add_option("--" + name, value, help)->capture_default_str());
+  }
+
+  void Switch(const std::string& name, bool& value, const std::string& help) {
+    Register(name, app_.add_flag("--" + name, value, help));
+  }
+
+  // An empty path is refused: an unset shell variable must not turn off a check.
+  CLI::Option* File(const std::string& name, std::string& path, const std::string& help) {
+    return Add(name, path, help)->type_name("FILE")->check([](const std::string& text) {
+      return text.empty() ? "the path is empty" : "";
+    });
   }
 
   void Count(const std::string& name, unsigned& value, std::int64_t least, std::int64_t most,
@@ -66,6 +70,12 @@ class FlagGroup {
   }
 
  private:
+  CLI::Option* Register(const std::string& name, CLI::Option* option) {
+    return option
+        ->envname("PARTITIOND_" + absl::AsciiStrToUpper(absl::StrReplaceAll(name, {{"-", "_"}})))
+        ->group(heading_);
+  }
+
   CLI::App& app_;
   std::string heading_;
 };
@@ -84,13 +94,32 @@ void AddServingFlags(FlagGroup flags, Settings& settings) {
             "The widest instruction set to use, such as AVX2; by default the processor's best");
   flags.Count("drain-seconds", settings.drain_seconds, 0, 3600,
               "How long calls may go on after SIGTERM");
-  flags.Count("workers", settings.workers, 1, 1024, "Threads for large batches");
+  flags.Count("workers", settings.workers, 1, 1024,
+              "Threads for large batches; by default the CPU limit");
   flags.Size("max-inline-bytes", settings.max_inline_bytes, 0, kMaxBufferBytes,
              "The largest request that is answered without waiting for a worker");
   flags.Size("max-idle-inline-bytes", settings.max_idle_inline_bytes, 0, kMaxBufferBytes,
              "The same while no other batch is being worked on");
   flags.Size("plan-cache-bytes", settings.plan_cache_bytes, 0, kMaxMemoryBytes,
              "Memory for compiled specs");
+}
+
+void AddConnectionFlags(FlagGroup flags, Settings& settings) {
+  TlsFiles& tls = settings.tls;
+  CLI::Option* cert = flags.File("tls-cert", tls.cert, "PEM certificate chain for TCP listeners");
+  cert->needs(flags.File("tls-key", tls.key, "Its PEM private key")->needs(cert));
+  flags
+      .File("tls-client-ca", tls.client_ca, "Admit only clients that these PEM authorities signed")
+      ->needs(cert);
+  flags.Switch("allow-plaintext", settings.allow_plaintext,
+               "Serve gRPC without TLS beyond loopback");
+  flags.Add("socket-mode", settings.socket_mode, "Permissions of Unix sockets, in octal")
+      ->type_name("MODE")
+      ->transform(CLI::Validator(ReadMode, ""))
+      ->default_str("0660");
+  flags.Count(
+      "max-connection-age-seconds", settings.max_connection_age_seconds, 0, 86400,
+      "Ask clients to reconnect after this long, so that they find new replicas; 0 is never");
 }
 
 void AddLimitFlags(FlagGroup flags, Settings& settings) {
@@ -113,9 +142,25 @@ void AddLimitFlags(FlagGroup flags, Settings& settings) {
              "gRPC's own buffers; past this it resets streams");
   flags.Count("max-queued-batches", settings.max_queued_batches, 1, 1 << 20,
               "Batches that wait for a worker");
+  flags.Size("max-in-flight-bytes", settings.max_in_flight_bytes, 1, kMaxMemoryBytes,
+             "Large requests that have arrived and are not yet answered");
+  flags.Count("max-streams", settings.max_streams, 1, 1 << 20, "Open streams");
+  flags.Count("max-connections", settings.max_connections, 1, 1 << 20, "Open connections");
+  flags.Count("max-stall-seconds", settings.max_stall_seconds, 0, 86400,
+              "How long a silent client may hold memory while others are refused");
 }
 
 void CheckTogether(const Settings& settings) {
+  const bool has_tls = !settings.tls.cert.empty();
+  for (const std::string& address : settings.listen) {
+    if (has_tls || settings.allow_plaintext || net::IsLocal(address)) continue;
+    throw CLI::ValidationError(
+        "--listen", Quoted(address) +
+                        " is beyond loopback: set --tls-cert and --tls-key, or --allow-plaintext");
+  }
+  if (has_tls && std::ranges::all_of(settings.listen, net::IsUnix)) {
+    throw CLI::ValidationError("--tls-cert", "TLS is for TCP, and --listen has only Unix sockets");
+  }
   // Otherwise a batch that can never fit would be told to try again.
   if (settings.max_batch_memory > settings.max_working_memory) {
     throw CLI::ValidationError("--max-batch-memory", "must not be above --max-working-memory");
@@ -135,6 +180,7 @@ std::variant<Settings, Exit> ParseFlags(int argc, const char* const* argv, std::
   app.footer("A SIZE is a number of bytes, or has a unit: 512KiB, 64MiB, 1GB.");
   app.set_version_flag("--version", "partitiond " PARTITIOND_VERSION);
   AddServingFlags({app, "Serving"}, settings);
+  AddConnectionFlags({app, "Connections"}, settings);
   AddLimitFlags({app, "Limits"}, settings);
   try {
     app.parse(argc, argv);

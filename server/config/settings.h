@@ -1,14 +1,20 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <string>
-#include <thread>
 #include <vector>
 
 #include "partitiond/base/limits.h"
+#include "partitiond/config/cpu_limit.h"
 
 namespace partitiond::server {
+
+// Paths of PEM files. TLS is on if there is a certificate, and mutual if there is a client CA.
+struct TlsFiles {
+  std::string cert;
+  std::string key;
+  std::string client_ca;
+};
 
 // All that an operator can set. flags.cc says what each member means.
 struct Settings {
@@ -20,7 +26,12 @@ struct Settings {
   std::string simd_target;
   unsigned drain_seconds = 5;
 
-  unsigned workers = std::max(1U, std::thread::hardware_concurrency());
+  TlsFiles tls;
+  bool allow_plaintext = false;
+  unsigned socket_mode = 0660;
+  unsigned max_connection_age_seconds = 0;
+
+  unsigned workers = AvailableCpus();
   unsigned max_queued_batches = 256;
   std::size_t max_inline_bytes = std::size_t{64} << 10;
   std::size_t max_idle_inline_bytes = 4 * kMiB;
@@ -28,9 +39,15 @@ struct Settings {
   Limits limits;
   std::size_t max_message_bytes = 64 * kMiB;
   std::size_t max_reply_bytes = 64 * kMiB;
-  std::size_t max_batch_memory = 256 * kMiB;
-  std::size_t max_working_memory = 320 * kMiB;
-  std::size_t max_transport_memory = 256 * kMiB;
+  unsigned max_connections = 1024;
+  unsigned max_streams = 1024;
+  unsigned max_stall_seconds = 5;
+
+  // docs/limits.md shows how these keep the process under 512 MiB.
+  std::size_t max_in_flight_bytes = 96 * kMiB;
+  std::size_t max_batch_memory = 224 * kMiB;
+  std::size_t max_working_memory = 240 * kMiB;
+  std::size_t max_transport_memory = 160 * kMiB;
   std::size_t plan_cache_bytes = 16 * kMiB;
 };
 

@@ -5,12 +5,16 @@
 #include <cstdint>
 #include <span>
 
+#include "partitiond/handler/chunks.h"
+#include "partitiond/handler/parse_cost.h"
 #include "partitiond/wire/request.h"
 
 namespace partitiond::server {
 namespace {
 
 // Two bytes on the wire can parse to a whole message, so a request's size does not bound them.
+// The allocator throws through libprotobuf. That leaks nothing: the arena owns every half-built
+// object, and changes its own state only once it has the new block.
 google::protobuf::ArenaOptions MeteredArena(std::span<char> first_block) {
   google::protobuf::ArenaOptions options;
   options.initial_block = first_block.data();
@@ -33,11 +37,18 @@ Exchange::Exchange(const Settings& settings, PlanCache& plans, const Request& re
       plans_(plans),
       request_(request),
       outcome_(outcome),
-      request_strings_(request.size),
       arena_(MeteredArena(first_block_)) {}
 
-absl::Status Exchange::ParseInto(google::protobuf::MessageLite& message) {
-  if (message.ParseFromZeroCopyStream(&request_.bytes)) return absl::OkStatus();
+absl::Status Exchange::ParseInto(google::protobuf::Message& message) {
+  const Chunks chunks = ChunksOf(request_.bytes);
+  ChunkStream for_scan(chunks);
+  if (const std::optional<ParseCost> cost = CostOfParsing(for_scan, *message.GetDescriptor())) {
+    WorkScope::Checkpoint();
+    request_heap_.emplace(cost->kept);
+    const Reservation while_parsing(cost->passing);
+    ChunkStream for_parse(chunks);
+    if (message.ParseFromZeroCopyStream(&for_parse)) return absl::OkStatus();
+  }
   return Error(Reason::kInvalidRequest,
                fmt::format("the message is not a valid {}: it is damaged, nests too deeply, or has "
                            "a string that is not UTF-8",

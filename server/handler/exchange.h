@@ -2,11 +2,12 @@
 
 #include <absl/status/statusor.h>
 #include <google/protobuf/arena.h>
-#include <google/protobuf/message_lite.h>
+#include <google/protobuf/message.h>
 
 #include <array>
 #include <cstddef>
 #include <memory>
+#include <optional>
 
 #include "partitiond/base/error.h"
 #include "partitiond/handler/handler.h"
@@ -42,14 +43,14 @@ class Exchange {
   void Count(const Outcome::BatchCounts& counts) { outcome_.batch = counts; }
 
  private:
-  absl::Status ParseInto(google::protobuf::MessageLite& message);
+  absl::Status ParseInto(google::protobuf::Message& message);
 
   const Settings& settings_;
   PlanCache& plans_;
   const Request& request_;
   Outcome& outcome_;
 
-  Reservation request_strings_;  // an arena keeps the contents of strings on the heap
+  std::optional<Reservation> request_heap_;
   alignas(std::max_align_t) std::array<char, 4096> first_block_;
   google::protobuf::Arena arena_;
 };

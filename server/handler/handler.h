@@ -27,6 +27,9 @@ struct CallState {
   std::shared_ptr<const Plan> plan;
   PartitionOptions options;
   bool packed = false;
+  // Counts the above as working memory, since a stream keeps its plan alive outside the cache.
+  std::unique_ptr<Reservation> memory;
+  std::size_t bytes = 0;
 };
 
 // One RPC.
@@ -41,6 +44,7 @@ std::span<const Method> Methods();
 
 // One serialized message.
 struct Request {
+  // Its chunks must stay valid until the answer.
   google::protobuf::io::ZeroCopyInputStream& bytes;
   std::size_t size = 0;
   // Give up, with Outcome::deferred, on all but a small job.

@@ -15,10 +15,19 @@ namespace {
 absl::StatusOr<CallState> Prepare(Exchange& exchange, const v1::Spec& spec,
                                   const v1::PartitionOptions& options) {
   CallState state{.packed = options.packed()};
+  const Reservation copied_options(options.ByteSizeLong());
   PARTITIOND_ASSIGN_OR_RETURN(state.plan, exchange.PlanFor(spec));
   PARTITIOND_ASSIGN_OR_RETURN(state.options,
                               wire::ReadPartitionOptions(options, exchange.limits()));
   return state;
+}
+
+void ChargeForKeeping(CallState& state) {
+  state.bytes = state.plan->Footprint() + state.options.read.zone.size();
+  for (const std::string& name : state.options.read.may_be_absent) {
+    state.bytes += sizeof(std::string) + name.size();
+  }
+  state.memory = std::make_unique<Reservation>(state.bytes);
 }
 
 template <class Response>
@@ -31,7 +40,8 @@ absl::Status PlaceRows(Exchange& exchange, const CallState& state, const v1::Bat
   const Description& description = state.plan->description();
   const std::size_t least_size = wire::LeastResultSize(description, result, state.packed);
   PARTITIOND_RETURN_IF_ERROR(exchange.CheckReplySize(least_size));
-  const Reservation reply_strings(least_size);
+  // Unpacked values are spelled in JSON too.
+  const Reservation reply_strings(state.packed ? least_size : 2 * least_size);
   auto& response = exchange.New<Response>();
   wire::WriteResult(description, result, state.packed, *response.mutable_result());
   PARTITIOND_RETURN_IF_ERROR(exchange.Reply(response));
@@ -61,6 +71,7 @@ absl::Status PartitionStream(Exchange& exchange, CallState& state) {
   }
   PARTITIOND_ASSIGN_OR_RETURN(CallState prepared,
                               Prepare(exchange, request->spec(), request->options()));
+  ChargeForKeeping(prepared);
   if (request->has_batch()) {
     PARTITIOND_RETURN_IF_ERROR(PlaceRows<Response>(exchange, prepared, request->batch()));
   }

@@ -1,17 +1,20 @@
 #include "partitiond/service/server.h"
 
 #include <fmt/format.h>
-#include <grpcpp/ext/proto_server_reflection_plugin.h>
-#include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/resource_quota.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
+#include <spdlog/spdlog.h>
+#include <sys/socket.h>
 
 #include <chrono>
 
 #include "partitiond/base/error.h"
+#include "partitiond/net/address.h"
+#include "partitiond/net/listener.h"
 #include "partitiond/service/service.h"
+#include "partitiond/service/tls.h"
 #include "partitiond/telemetry/exporter.h"
 
 namespace partitiond::server {
@@ -21,6 +24,27 @@ namespace {
 constexpr int kFrameBytes = 4 << 20;
 constexpr int kStreamWindowBytes = 4 << 20;
 
+// For the last replies to leave. gRPC would use all of a longer time on clients that are asleep.
+constexpr std::chrono::milliseconds kLastWrites(250);
+
+// The descriptors that are not connections: logs, listeners, gRPC's pollers and scrapes.
+constexpr unsigned kOwnDescriptors = 32;
+
+void ConfigureConnections(const Settings& settings, grpc::ServerBuilder& builder) {
+  builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, 20'000);
+  // A peer that has vanished must not keep its streams.
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 60'000);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  // By default a client that pings more often than every five minutes is dropped.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
+  if (settings.max_connection_age_seconds > 0) {
+    builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS,
+                               static_cast<int>(settings.max_connection_age_seconds * 1000));
+  }
+}
+
 void ConfigureTransport(const Settings& settings, grpc::ServerBuilder& builder) {
   // gRPC checks a message's size only once it holds all of it. The handler does so just as early,
   // and can name the flag.
@@ -29,64 +53,72 @@ void ConfigureTransport(const Settings& settings, grpc::ServerBuilder& builder) 
   // A small compressed message can expand to any size.
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
-  // Otherwise a second server would silently share the port.
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, kFrameBytes);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, kStreamWindowBytes);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_WRITE_BUFFER_SIZE, kFrameBytes);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
 }
 
-std::string WithPort(const std::string& address, int port) {
-  if (address.starts_with("unix:")) return address;
-  return fmt::format("{}:{}", address.substr(0, address.rfind(':')), port);
+void SampleLoad(const Backend& backend, Metrics& metrics) {
+  const Handler& handler = backend.handler;
+  metrics.Sample("partitiond_plan_cache_bytes", "Memory held by compiled specs.",
+                 [&] { return handler.plan_cache_bytes(); });
+  metrics.Sample("partitiond_working_memory_bytes",
+                 "Memory held by batches, unread replies and streams' specs.",
+                 [&] { return handler.working_memory_bytes(); });
+  metrics.Sample("partitiond_queued_batches", "Batches that wait for a worker.",
+                 [&] { return backend.pool.queued(); });
+  metrics.Sample("partitiond_in_flight_bytes",
+                 "Large requests that have arrived and are not yet answered.",
+                 [&] { return backend.in_flight_bytes.load(); });
+  metrics.Sample("partitiond_open_streams", "Open streams.",
+                 [&] { return backend.open_streams.load(); });
+  metrics.Sample("partitiond_workers", "Threads for large batches.",
+                 [&] { return handler.settings().workers; });
 }
+
+// One --listen address.
+struct Door {
+  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor;
+  std::unique_ptr<net::Listener> listener;
+};
 
 class RunningServer final : public Server {
  public:
-  explicit RunningServer(const Settings& settings)
-      : settings_(settings),
-        handler_(settings),
-        metrics_(std::make_shared<Metrics>(handler_)),
-        pool_(settings.workers, settings.max_queued_batches),
-        service_(MakeService(handler_, pool_, *metrics_)) {}
+  explicit RunningServer(const Settings& settings) : settings_(settings), backend_(settings) {
+    SampleLoad(backend_, *metrics_);
+  }
 
+  // The doors stay open during the drain, so that a probe can connect and hear NOT_SERVING.
   ~RunningServer() override {
     if (server_ == nullptr) return;
-    server_->GetHealthCheckService()->Shutdown();
-    server_->Shutdown(std::chrono::system_clock::now() +
-                      std::chrono::seconds(settings_.drain_seconds));
+    backend_.roster.Drain(Clock::now() + std::chrono::seconds(settings_.drain_seconds));
+    doors_.clear();
+    server_->Shutdown(std::chrono::system_clock::now() + kLastWrites);
   }
 
   absl::Status ServeMetrics() {
     std::string& address = settings_.metrics_listen;
     if (address == "off") return absl::OkStatus();
-    PARTITIOND_ASSIGN_OR_RETURN(exporter_, Exporter::Start(address, metrics_));
-    address = WithPort(address, exporter_->port());
+    PARTITIOND_ASSIGN_OR_RETURN(exporter_,
+                                Exporter::Start(address, settings_.socket_mode, metrics_));
+    address = net::WithPort(address, exporter_->port());
     return absl::OkStatus();
   }
 
   absl::Status ServeApi() {
-    grpc::EnableDefaultHealthCheckService(true);
-    grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
+    ConfigureConnections(settings_, builder);
     ConfigureTransport(settings_, builder);
     builder.RegisterService(service_.get());
-    std::vector<std::string>& addresses = settings_.listen;
-    std::vector<int> ports(addresses.size());
-    for (std::size_t at = 0; at < addresses.size(); ++at) {
-      builder.AddListeningPort(addresses[at], grpc::InsecureServerCredentials(), &ports[at]);
-    }
+    for (std::string& address : settings_.listen)
+      PARTITIOND_RETURN_IF_ERROR(AddDoor(address, builder));
     server_ = builder.BuildAndStart();
-    if (server_ == nullptr) {
-      return absl::UnavailableError(
-          fmt::format("cannot listen on {} (--listen): it is in use or not available here",
-                      Quoted(fmt::format("{}", fmt::join(addresses, ",")))));
+    if (server_ == nullptr) return absl::InternalError("gRPC did not start");
+    for (const Door& door : doors_) {
+      door.listener->Start(SOCK_NONBLOCK | SOCK_CLOEXEC,
+                           [this, &door](net::Descriptor peer) { Admit(std::move(peer), door); });
     }
-    for (std::size_t at = 0; at < addresses.size(); ++at) {
-      addresses[at] = WithPort(addresses[at], ports[at]);
-    }
-    server_->GetHealthCheckService()->SetServingStatus(std::string(kServiceName), true);
     return absl::OkStatus();
   }
 
@@ -94,11 +126,47 @@ class RunningServer final : public Server {
   const std::string& metrics_address() const override { return settings_.metrics_listen; }
 
  private:
+  absl::Status AddDoor(std::string& address, grpc::ServerBuilder& builder) {
+    std::shared_ptr<grpc::ServerCredentials> credentials = grpc::InsecureServerCredentials();
+    if (!settings_.tls.cert.empty() && !net::IsUnix(address)) {
+      PARTITIOND_ASSIGN_OR_RETURN(credentials, TlsCredentials(settings_.tls));
+    }
+    auto listener = net::Listener::Open(address, settings_.socket_mode);
+    if (!listener.ok()) {
+      return absl::UnavailableError(fmt::format("cannot listen on {} (--listen): {}",
+                                                Quoted(address),
+                                                std::string(listener.status().message())));
+    }
+    address = net::WithPort(address, (*listener)->port());
+    using Type = grpc::ServerBuilder::experimental_type::ExternalConnectionType;
+    doors_.push_back(
+        {builder.experimental().AddExternalConnectionAcceptor(Type::FROM_FD, credentials),
+         *std::move(listener)});
+    return absl::OkStatus();
+  }
+
+  void Admit(net::Descriptor peer, const Door& door) {
+    // gRPC does not say when it closes a connection, but the kernel gives out the lowest free
+    // descriptor, so a high one means that all below it are open.
+    if (std::cmp_greater_equal(peer.get(), settings_.max_connections + kOwnDescriptors)) {
+      const Clock::time_point now = Clock::now();
+      if (now < next_warning_.load()) return;
+      next_warning_ = now + std::chrono::seconds(10);
+      spdlog::warn("closing new connections: {} are open (--max-connections)",
+                   settings_.max_connections);
+      return;
+    }
+    grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
+    connection.fd = peer.Release();
+    door.acceptor->HandleNewConnection(&connection);
+  }
+
   Settings settings_;
-  Handler handler_;
-  std::shared_ptr<Metrics> metrics_;
-  WorkerPool pool_;
-  std::unique_ptr<grpc::Service> service_;
+  std::shared_ptr<Metrics> metrics_ = std::make_shared<Metrics>();
+  Backend backend_;
+  std::unique_ptr<grpc::Service> service_ = MakeService(backend_, *metrics_);
+  std::atomic<Clock::time_point> next_warning_;
+  std::vector<Door> doors_;
   std::unique_ptr<Exporter> exporter_;
   std::unique_ptr<grpc::Server> server_;
 };

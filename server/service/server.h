@@ -15,7 +15,7 @@ class Server {
  public:
   static absl::StatusOr<std::unique_ptr<Server>> Start(const Settings& settings);
 
-  // Reports NOT_SERVING, and gives calls `drain_seconds` to end before it cancels them.
+  // Reports NOT_SERVING, ends idle streams, and gives batches `drain_seconds` to be answered.
   virtual ~Server() = default;
 
   // As in the settings, but with the chosen port in place of port 0.

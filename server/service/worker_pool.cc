@@ -39,6 +39,11 @@ bool WorkerPool::RunHereIfIdle(const std::function<void()>& job) {
   return true;
 }
 
+std::size_t WorkerPool::queued() const {
+  const std::scoped_lock lock(mutex_);
+  return queue_.size();
+}
+
 std::function<void()> WorkerPool::Next() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return stopping_ || !queue_.empty(); });

@@ -24,12 +24,14 @@ class WorkerPool {
   // Runs the job on the caller's thread if no other is running or queued. Returns whether it did.
   bool RunHereIfIdle(const std::function<void()>& job);
 
+  std::size_t queued() const;
+
  private:
   // Waits for a job. Returns null once the pool is stopping and has none.
   std::function<void()> Next();
 
   const std::size_t max_queued_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<std::function<void()>> queue_;
   std::atomic<std::size_t> unfinished_ = 0;

@@ -13,7 +13,8 @@ class Exporter {
  public:
   // `address` is host:port or unix:PATH.
   static absl::StatusOr<std::unique_ptr<Exporter>> Start(
-      const std::string& address, const std::shared_ptr<prometheus::Collectable>& metrics);
+      const std::string& address, unsigned socket_mode,
+      const std::shared_ptr<prometheus::Collectable>& metrics);
   virtual ~Exporter() = default;
 
   // The TCP port, or 0 on a Unix socket.

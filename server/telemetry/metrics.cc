@@ -3,9 +3,11 @@
 #include <prometheus/gauge.h>
 
 #include <array>
+#include <ctime>
 #include <utility>
 
 #include "partitiond/kernels/target.h"
+#include "partitiond/telemetry/process.h"
 #include "partitiond/wire/failure.h"
 
 namespace partitiond::server {
@@ -24,11 +26,6 @@ constexpr std::array kSecondsBuckets = {10e-6,  25e-6, 50e-6, 100e-6, 250e-6, 50
 
 double SecondsSince(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
-}
-
-prometheus::Gauge& AddGauge(prometheus::Registry& registry, const char* name, const char* help,
-                            const prometheus::Labels& labels = {}) {
-  return prometheus::BuildGauge().Name(name).Help(help).Register(registry).Add(labels);
 }
 
 }  // namespace
@@ -111,21 +108,32 @@ void MethodMetrics::CallEnded(absl::StatusCode code, const std::string& reason,
   if (!reason.empty()) errors_by_reason_.at(reason)->Increment();
 }
 
-Metrics::Metrics(const Handler& handler)
-    : handler_(handler),
-      plan_cache_bytes_(
-          AddGauge(registry_, "partitiond_plan_cache_bytes", "Memory held by compiled specs.")),
-      working_memory_bytes_(AddGauge(registry_, "partitiond_working_memory_bytes",
-                                     "Memory held by batches and by replies not yet sent.")) {
-  AddGauge(registry_, "partitiond_build_info", "Always 1.",
-           {{"version", PARTITIOND_VERSION}, {"simd_target", kernels::CurrentTarget()}})
+Metrics::Metrics() {
+  prometheus::BuildGauge()
+      .Name("partitiond_build_info")
+      .Help("Always 1.")
+      .Register(registry_)
+      .Add({{"version", PARTITIOND_VERSION}, {"simd_target", kernels::CurrentTarget()}})
       .Set(1);
+  Sample("process_resident_memory_bytes", "Resident memory.", ResidentBytes);
+  Sample("process_cpu_seconds_total", "User and system CPU time.", CpuSeconds,
+         prometheus::MetricType::Counter);
+  Sample("process_start_time_seconds", "When the server started, in Unix time.",
+         [started = std::time(nullptr)] { return started; });
+}
+
+void Metrics::Sample(std::string name, std::string help, std::function<double()> read,
+                     prometheus::MetricType type) {
+  sampled_.push_back({{std::move(name), std::move(help), type}, std::move(read)});
 }
 
 std::vector<prometheus::MetricFamily> Metrics::Collect() const {
-  plan_cache_bytes_.Set(static_cast<double>(handler_.plan_cache_bytes()));
-  working_memory_bytes_.Set(static_cast<double>(handler_.working_memory_bytes()));
-  return registry_.Collect();
+  std::vector<prometheus::MetricFamily> families = registry_.Collect();
+  for (const auto& [family, read] : sampled_) {
+    prometheus::ClientMetric& sample = families.emplace_back(family).metric.emplace_back();
+    sample.gauge.value = sample.counter.value = read();
+  }
+  return families;
 }
 
 }  // namespace partitiond::server

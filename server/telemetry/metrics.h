@@ -4,10 +4,12 @@
 #include <prometheus/collectable.h>
 #include <prometheus/counter.h>
 #include <prometheus/histogram.h>
+#include <prometheus/metric_family.h>
 #include <prometheus/registry.h>
 
 #include <chrono>
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -53,18 +55,27 @@ class MethodMetrics {
 // All of a server's series.
 class Metrics : public prometheus::Collectable {
  public:
-  // `handler` must outlive this.
-  explicit Metrics(const Handler& handler);
+  Metrics();
 
   MethodMetrics For(const Method& method) { return {registry_, method}; }
+  // Series that are never exported.
+  MethodMetrics Discarding(const Method& method) { return {discarded_, method}; }
+
+  // Adds a series that is read at each scrape. Call it before the first.
+  void Sample(std::string name, std::string help, std::function<double()> read,
+              prometheus::MetricType type = prometheus::MetricType::Gauge);
 
   std::vector<prometheus::MetricFamily> Collect() const override;
 
  private:
-  const Handler& handler_;
+  struct Sampled {
+    prometheus::MetricFamily family;
+    std::function<double()> read;
+  };
+
   prometheus::Registry registry_;
-  prometheus::Gauge& plan_cache_bytes_;
-  prometheus::Gauge& working_memory_bytes_;
+  prometheus::Registry discarded_;
+  std::vector<Sampled> sampled_;
 };
 
 }  // namespace partitiond::server

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+
+#include "partitiond/handler/handler.h"
+#include "partitiond/service/heap.h"
+#include "partitiond/service/roster.h"
+#include "partitiond/service/worker_pool.h"
+
+namespace partitiond::server {
+
+// What all calls share.
+struct Backend {
+  explicit Backend(const Settings& settings)
+      : handler(settings), pool(settings.workers, settings.max_queued_batches) {}
+
+  Handler handler;
+  HeapTrimmer heap{handler};
+  Roster roster;
+  std::atomic<std::size_t> open_streams = 0;
+  std::atomic<std::size_t> in_flight_bytes = 0;
+  WorkerPool pool;  // last, since its jobs use the rest
+};
+
+}  // namespace partitiond::server

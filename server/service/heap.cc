@@ -1,0 +1,39 @@
+#include "partitiond/service/heap.h"
+
+#include <malloc.h>
+
+#include <algorithm>
+
+#include "partitiond/telemetry/process.h"
+
+namespace partitiond::server {
+
+void TuneAllocator() {
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+  // With an arena for each thread, each would keep its own high-water mark.
+  mallopt(M_ARENA_MAX, 1);
+}
+
+// Kept blocks may use what the transport does not, since it will reuse them as it grows.
+HeapTrimmer::HeapTrimmer(const Handler& handler)
+    : handler_(handler), allowance_(handler.settings().max_transport_memory) {}
+
+std::size_t HeapTrimmer::Unmetered() const {
+  const std::size_t resident = ResidentBytes();
+  return resident - std::min(resident, handler_.working_memory_bytes());
+}
+
+void HeapTrimmer::TrimIfNeeded() {
+  std::size_t unmetered = Unmetered();
+  if (unmetered > threshold_) {
+    malloc_trim(0);
+    unmetered = Unmetered();
+  } else if (unmetered > allowance_) {
+    return;
+  }
+  // What a trim leaves is in use, so another is pointless until there is more.
+  threshold_ = std::max(allowance_, unmetered + (8 * Settings::kMiB));
+}
+
+}  // namespace partitiond::server

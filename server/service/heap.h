@@ -1,0 +1,31 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+
+#include "partitiond/handler/handler.h"
+
+namespace partitiond::server {
+
+// Makes malloc keep freed blocks for the next batch, which would otherwise fault them back in. Call
+// it before any thread is started.
+void TuneAllocator();
+
+// Returns kept blocks to the kernel when they would take the process past its budgets. Thread-safe.
+class HeapTrimmer {
+ public:
+  explicit HeapTrimmer(const Handler& handler);
+
+  // To be called before each large allocation.
+  void TrimIfNeeded();
+
+ private:
+  // Resident memory that the working budget does not account for.
+  std::size_t Unmetered() const;
+
+  const Handler& handler_;
+  const std::size_t allowance_;
+  std::atomic<std::size_t> threshold_ = allowance_;
+};
+
+}  // namespace partitiond::server
