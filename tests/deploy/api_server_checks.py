@@ -55,7 +55,7 @@ def kubectl(tmp_path_factory):
         f"--client-ca-file={authority.cert}",
         "--anonymous-auth=false",
         "--service-account-issuer=test",
-        f"--service-account-key-file={server.key}",
+        f"--service-account-key-file={server.cert}",
         f"--service-account-signing-key-file={server.key}",
         "--service-cluster-ip-range=10.0.0.0/24",
     ]

@@ -132,6 +132,10 @@ def test_shared_replicas_serve_only_clients_with_a_certificate(bin_dir, root, tm
     address = container.address(render("shared")["Service"]["spec"]["ports"][0]["port"])
     with probed(container, spec):
         assert health(channel(authority.cert, client.key, client.cert)) == SERVING
+        run(
+            *(bin_dir / "partitionctl", "health", f"--server=dns:///{address}"),
+            *("--tls-ca", authority.cert, "--tls-cert", client.cert, "--tls-key", client.key),
+        )
         for refused in channel(authority.cert), grpc.insecure_channel(address):
             with pytest.raises(grpc.RpcError, match="UNAVAILABLE"):
                 health(refused)
