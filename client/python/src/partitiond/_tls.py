@@ -1,5 +1,6 @@
 """The files of a TLS connection."""
 
+import codecs
 import os
 import ssl
 from dataclasses import dataclass
@@ -30,9 +31,7 @@ class Tls:
 def credentials(tls: Tls) -> grpc.ChannelCredentials:
     if (tls.cert is None) != (tls.key is None):
         raise ValueError("mutual TLS needs both a certificate and its key")
-    ca, key, cert = (
-        None if f is None else Path(f).read_bytes() for f in (tls.ca, tls.key, tls.cert)
-    )
+    ca, key, cert = _read(tls.ca), _read(tls.key), _read(tls.cert)
     # gRPC would take an empty file to mean none, and report a bad one as an unreachable server.
     checker = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     try:
@@ -49,3 +48,7 @@ def credentials(tls: Tls) -> grpc.ChannelCredentials:
             "in PEM form and without a passphrase"
         ) from error
     return grpc.ssl_channel_credentials(ca, key, cert)
+
+
+def _read(file: File | None) -> bytes | None:
+    return None if file is None else Path(file).read_bytes().removeprefix(codecs.BOM_UTF8)
