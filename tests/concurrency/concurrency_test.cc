@@ -1,0 +1,112 @@
+// All that the server's threads share, used as the server uses it. scripts/slow/tsan runs this.
+#include <fmt/core.h>
+
+#include <atomic>
+#include <latch>
+#include <thread>
+
+#include "partitiond/service/roster.h"
+#include "partitiond/service/worker_pool.h"
+#include "partitiond/telemetry/metrics.h"
+#include "tests/server/support.h"
+
+namespace partitiond::server {
+namespace {
+
+constexpr int kCallers = 4;
+constexpr int kCallsEach = 150;
+constexpr int kWidths = 20;
+
+std::string RequestFor(int width) {
+  return FromText<v1::PartitionRequest>(
+             ShortSpec("id long, ts timestamptz",
+                       fmt::format("truncate({}, id), hour(ts)", width)) +
+             "options { read { zone: 'Asia/Tokyo' } }" +
+             JsonRows(R"({"id": 100, "ts": "2024-01-01 09:00"})"))
+      .SerializeAsString();
+}
+
+std::string PathIn(const Outcome& outcome) {
+  v1::PartitionResponse response;
+  if (!outcome.reply) return outcome.status.ToString();
+  response.ParseFromArray(outcome.reply->data(), static_cast<int>(outcome.reply->size()));
+  return response.result().groups(0).path();
+}
+
+TEST(Concurrency, CallsShareTheCacheBudgetPoolAndMetrics) {
+  Settings settings;
+  settings.plan_cache_bytes = 20'000;  // a few plans, so that they are evicted while in use
+  Handler handler(settings);
+  const Method& method = *std::ranges::find(Methods(), "Partition", &Method::name);
+  std::latch unanswered(kCallers * kCallsEach);
+  {
+    WorkerPool pool(/*threads=*/3, /*max_queued=*/4);
+    Metrics metrics;
+    metrics.Sample("cache_bytes", "", [&] { return handler.plan_cache_bytes(); });
+    metrics.Sample("queued", "", [&] { return pool.queued(); });
+    MethodMetrics recorder = metrics.For(method);
+
+    const auto call = [&](int width) {
+      const std::string request = RequestFor(width);
+      google::protobuf::io::ArrayInputStream bytes(request.data(),
+                                                   static_cast<int>(request.size()));
+      CallState state;
+      {
+        const Outcome outcome =
+            handler.Answer(method, state, {.bytes = bytes, .size = request.size()});
+        recorder.MessageAnswered(outcome, Clock::now());
+        EXPECT_EQ(PathIn(outcome),
+                  fmt::format("id_trunc={}/ts_hour=2024-01-01-00", 100 - (100 % width)));
+      }
+      unanswered.count_down();
+    };
+    std::vector<std::jthread> callers(kCallers);
+    for (std::jthread& caller : callers) {
+      caller = std::jthread([&] {
+        for (int number = 0; number < kCallsEach; ++number) {
+          const auto job = [&call, number] { call(1 + (number % kWidths)); };
+          if (!pool.RunHereIfIdle(job) && !pool.TrySubmit(job)) job();
+          if (number % 50 != 0) continue;
+          EXPECT_FALSE(metrics.Collect().empty());
+        }
+      });
+    }
+    unanswered.wait();
+  }
+  EXPECT_EQ(handler.working_memory_bytes(), 0);
+  EXPECT_LE(handler.plan_cache_bytes(), settings.plan_cache_bytes);
+}
+
+class IdleCall final : public Roster::Member {
+ public:
+  void OnDrain() override { told.count_down(); }
+  void EvictIfStalled(Roster::TimePoint /*cutoff*/) override { ++evictions; }
+
+  std::latch told{1};
+  int evictions = 0;  // guarded by the roster
+};
+
+TEST(Concurrency, ADrainTellsEveryCallAndWaitsForIt) {
+  Roster roster;
+  std::latch joined(kCallers);
+  std::atomic<int> ended = 0;
+  std::vector<std::jthread> callers(kCallers);
+  for (std::jthread& caller : callers) {
+    caller = std::jthread([&] {
+      IdleCall call;
+      roster.Join(call);
+      joined.count_down();
+      roster.EvictStalled(Clock::now());
+      call.told.wait();
+      ++ended;
+      roster.Leave(call);
+      EXPECT_GT(call.evictions, 0);
+    });
+  }
+  joined.wait();
+  roster.Drain(Clock::now() + std::chrono::minutes(1));
+  EXPECT_EQ(ended, kCallers);
+}
+
+}  // namespace
+}  // namespace partitiond::server
