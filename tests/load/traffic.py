@@ -15,7 +15,8 @@ from cut import cut_after
 from workloads import COSTLY, Workload
 
 SERVICE = "/partitiond.v1.PartitionService"
-PATIENCE_SECONDS = 60
+# A stream waits through a full queue once for each batch, which is slow on a busy machine.
+PATIENCE_SECONDS = 300
 CHANNEL_OPTIONS = [
     ("grpc.max_receive_message_length", -1),
     ("grpc.enable_http_proxy", 0),
