@@ -15,7 +15,10 @@ using testing::HasSubstr;
 
 class FlagsTest : public testing::Test {
  protected:
-  ~FlagsTest() override { unsetenv("PARTITIOND_MAX_ROWS"); }
+  ~FlagsTest() override {
+    unsetenv("PARTITIOND_MAX_ROWS");
+    unsetenv("PARTITIOND_ALLOW_PLAINTEXT");
+  }
 
   template <class Expected>
   Expected Parse(std::vector<const char*> arguments) {
@@ -54,22 +57,46 @@ TEST_F(FlagsTest, AFlagOverridesItsEnvironmentTwin) {
 }
 
 TEST_F(FlagsTest, RefusesABadValueByItsFlagsName) {
-  for (const std::vector<const char*>& arguments :
-       std::vector<std::vector<const char*>>{{"--listen", "50051"},
-                                             {"--listen", ":50051"},
-                                             {"--listen", "localhost:65536"},
-                                             {"--listen", "unix:"},
-                                             {"--metrics-listen", "9464"},
-                                             {"--max-rows", "0"},
-                                             {"--max-rows", "-1"},
-                                             {"--max-rows", "2147483649"},
-                                             {"--max-reply-bytes", "2GiB"},
-                                             {"--max-reply-bytes", "-1"},
-                                             {"--max-batch-memory", "1GiB"},
-                                             {"--log-level", "loud"},
-                                             {"--no-such-flag"}}) {
+  for (const std::vector<const char*>& arguments : std::vector<std::vector<const char*>>{
+           {"--listen", "50051"},
+           {"--listen", ":50051"},
+           {"--listen", "localhost:65536"},
+           {"--listen", "unix:"},
+           {"--metrics-listen", "9464"},
+           {"--max-rows", "0"},
+           {"--max-rows", "-1"},
+           {"--max-rows", "2147483649"},
+           {"--max-reply-bytes", "2GiB"},
+           {"--max-reply-bytes", "-1"},
+           {"--max-batch-memory", "1GiB"},
+           {"--log-level", "loud"},
+           {"--socket-mode", "0680"},
+           {"--socket-mode", "4777"},
+           {"--tls-cert", "a"},
+           {"--tls-key", "a"},
+           {"--tls-client-ca", "a"},
+           {"--tls-client-ca", "", "--tls-cert", "a", "--tls-key", "b"},
+           {"--tls-cert", "a", "--tls-key", "b", "--listen", "unix:c"},
+           {"--no-such-flag"}}) {
     EXPECT_EQ(Parse<Exit>(arguments).code, 2) << arguments.back();
     EXPECT_THAT(printed_.str(), HasSubstr(arguments.front()));
+  }
+}
+
+TEST_F(FlagsTest, PlaintextBeyondLoopbackIsAnExplicitChoice) {
+  for (const char* local : {"127.8.0.1:1", "[::1]:1", "LocalHost:1", "unix:a"}) {
+    Parse<Settings>({"--listen", local, "--metrics-listen", "0.0.0.0:2"});
+  }
+  for (const char* wide : {"0.0.0.0:1", "[::]:1", "0:1", "192.0.2.1:1", "127.0.0.1.example:1"}) {
+    EXPECT_EQ(Parse<Exit>({"--listen", "unix:a", "--listen", wide}).code, 2);
+    EXPECT_THAT(printed_.str(), HasSubstr("--allow-plaintext"));
+    Parse<Settings>({"--listen", wide, "--allow-plaintext"});
+    Parse<Settings>({"--listen", wide, "--tls-cert", "a", "--tls-key", "b"});
+  }
+  for (const auto& [text, allowed] :
+       {std::pair("true", true), {"1", true}, {"False", false}, {"0", false}}) {
+    setenv("PARTITIOND_ALLOW_PLAINTEXT", text, 1);
+    EXPECT_EQ(Parse<Settings>({}).allow_plaintext, allowed) << text;
   }
 }
 

@@ -102,6 +102,34 @@ TEST_F(HandlerTest, MetersTheMemoryOfAParsedMessage) {
   EXPECT_EQ(handler_->working_memory_bytes(), 0);
 }
 
+TEST_F(HandlerTest, MetersUnknownFieldsButIgnoresThem) {
+  settings_.max_batch_memory = Settings::kMiB;
+  // A number, a string, a group, and a known field with the wrong wire type.
+  for (const std::string field : {"\x78\x01", "\x7a\x01x", "\x7b\x78\x01\x7c", "\x08\x01"}) {
+    std::string request = Bytes(kSpec + kBatch) + field;
+    EXPECT_EQ(Send("Partition", request).status, absl::OkStatus());
+    for (int at = 0; at < 100'000; ++at) request += field;
+    EXPECT_THAT(Send("Partition", request).status, Refuses(kLimit, "--max-batch-memory"));
+  }
+}
+
+TEST_F(HandlerTest, CanRunOutOfMemoryAtAnyPointOfParsingOrReplying) {
+  std::string values;
+  for (int at = 0; at < 200; ++at)
+    values += "values: 'too long for a short string " + std::to_string(at) + "' ";
+  const std::string request =
+      Bytes(ShortSpec("c string", "c") + ListColumn("strings {" + values + "}"));
+  settings_.max_batch_memory = 0;
+  for (bool answered = false; !answered;) {
+    settings_.max_batch_memory += 1000;
+    handler_.reset();
+    const absl::Status status = Send("Partition", request).status;
+    answered = status.ok();
+    ASSERT_TRUE(answered || absl::IsResourceExhausted(status)) << status;
+    EXPECT_EQ(handler_->working_memory_bytes(), 0);
+  }
+}
+
 TEST_F(HandlerTest, RepliesNotYetSentCountAsWorkingMemory) {
   settings_.max_batch_memory = settings_.max_working_memory = 64 * Settings::kMiB;
   std::vector<Outcome> unsent;
