@@ -11,13 +11,11 @@ add_subdirectory(telemetry)
 add_subdirectory(service)
 
 # gRPC's standard messages. They are linked whole, since reflection describes only what is linked.
-find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED)
-set(protos grpc/health/v1/health.proto grpc/reflection/v1/reflection.proto
-           grpc/reflection/v1alpha/reflection.proto rpc_details.proto)
+set(protos health.proto reflection.proto rpc_details.proto)
 list(TRANSFORM protos REPLACE "proto$" pb.cc OUTPUT_VARIABLE descriptors)
 add_custom_command(OUTPUT ${descriptors}
-  COMMAND protobuf::protoc -I ${GRPC_PROTO_DIR} -I ${CMAKE_CURRENT_SOURCE_DIR} --cpp_out . ${protos}
-  DEPENDS rpc_details.proto
+  COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} --cpp_out . ${protos}
+  DEPENDS ${protos}
   VERBATIM)
 add_library(partitiond_descriptors STATIC ${descriptors})
 target_include_directories(partitiond_descriptors SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})

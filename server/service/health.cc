@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "grpc/health/v1/health.pb.h"
+#include "health.pb.h"
 #include "partitiond/handler/handler.h"
 
 namespace partitiond::server {

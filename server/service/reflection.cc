@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "grpc/reflection/v1/reflection.pb.h"
 #include "partitiond/base/error.h"
 #include "partitiond/handler/exchange.h"
+#include "reflection.pb.h"
 
 namespace partitiond::server {
 namespace {
@@ -51,7 +51,7 @@ absl::Status Reflect(Exchange& exchange, CallState& /*state*/) {
   const DescriptorPool& pool = *DescriptorPool::generated_pool();
   if (question->has_list_services()) {
     for (const std::string_view name :
-         {kHealthService, kReflectionServices[0], kReflectionServices[1], kServiceName}) {
+         {kHealthService, kReflectionServices.front(), kServiceName}) {
       answer.mutable_list_services_response()->add_service()->set_name(std::string(name));
     }
   } else if (question->has_file_by_filename()) {
