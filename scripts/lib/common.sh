@@ -56,7 +56,7 @@ core_packages=(libabsl-dev libfmt-dev libhwy-dev libsimdjson-dev libunistring-de
 need_compiler() {
   need_packages g++ cmake ninja-build ccache pkg-config tzdata "${core_packages[@]}" \
     libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc \
-    libcli11-dev libspdlog-dev prometheus-cpp-dev
+    libcli11-dev libspdlog-dev libssl-dev prometheus-cpp-dev
 }
 
 need_java() { need_packages openjdk-17-jdk-headless maven; }
@@ -65,7 +65,7 @@ need_java() { need_packages openjdk-17-jdk-headless maven; }
 need_python() {
   local inputs=(tests/requirements.txt client/python/pyproject.toml) stamp=$build/venv/installed
   sha256sum --check --status "$stamp" 2>/dev/null && return
-  need_packages ca-certificates python3 python3-venv
+  need_packages ca-certificates openssl python3 python3-venv
   step "Installing Python packages"
   [[ -x $build/venv/bin/pip ]] || python3 -m venv "$build/venv"
   quietly "$build/venv/bin/pip" install --requirement tests/requirements.txt \

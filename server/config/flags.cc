@@ -140,6 +140,8 @@ void AddLimitFlags(FlagGroup flags, Settings& settings) {
              "The same for all batches together");
   flags.Size("max-transport-memory", settings.max_transport_memory, 1, kMaxMemoryBytes,
              "gRPC's own buffers; past this it resets streams");
+  flags.Count("max-queue-seconds", settings.max_queue_seconds, 1, 3600,
+              "Refuse large batches while one has waited this long for a worker");
   flags.Count("max-queued-batches", settings.max_queued_batches, 1, 1 << 20,
               "Batches that wait for a worker");
   flags.Size("max-in-flight-bytes", settings.max_in_flight_bytes, 1, kMaxMemoryBytes,

@@ -33,6 +33,7 @@ struct Settings {
 
   unsigned workers = AvailableCpus();
   unsigned max_queued_batches = 256;
+  unsigned max_queue_seconds = 1;
   std::size_t max_inline_bytes = std::size_t{64} << 10;
   std::size_t max_idle_inline_bytes = 4 * kMiB;
 

@@ -13,7 +13,9 @@ namespace partitiond::server {
 // What all calls share.
 struct Backend {
   explicit Backend(const Settings& settings)
-      : handler(settings), pool(settings.workers, settings.max_queued_batches) {}
+      : handler(settings),
+        pool(settings.workers, settings.max_queued_batches,
+             std::chrono::seconds(settings.max_queue_seconds)) {}
 
   Handler handler;
   HeapTrimmer heap{handler};

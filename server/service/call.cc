@@ -84,9 +84,18 @@ class Call : public Roster::Member {
     // gRPC has at least two threads, so it can spare one, which saves a lone writer two hand-overs.
     const bool is_middling =
         size > settings().max_inline_bytes && size <= settings().max_idle_inline_bytes;
-    if ((is_middling && backend().pool.RunHereIfIdle(job)) || backend().pool.TrySubmit(job)) return;
-    deliver({.status = Overloaded(settings().max_queued_batches, "waiting batches",
-                                  "max-queued-batches")});
+    if (is_middling && backend().pool.RunHereIfIdle(job)) return;
+    switch (backend().pool.Submit(job)) {
+      case WorkerPool::Admission::kQueued:
+        return;
+      case WorkerPool::Admission::kTooMany:
+        return deliver({.status = Overloaded(settings().max_queued_batches, "waiting batches",
+                                             "max-queued-batches")});
+      case WorkerPool::Admission::kTooSlow:
+        return deliver(
+            {.status = Overloaded(settings().max_queue_seconds, "seconds of waiting for a worker",
+                                  "max-queue-seconds")});
+    }
   }
 
   // The call may be gone as soon as this starts its next operation.

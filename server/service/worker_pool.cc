@@ -4,7 +4,8 @@
 
 namespace partitiond::server {
 
-WorkerPool::WorkerPool(std::size_t threads, std::size_t max_queued) : max_queued_(max_queued) {
+WorkerPool::WorkerPool(std::size_t threads, std::size_t max_queued, Clock::duration max_wait)
+    : max_queued_(max_queued), max_wait_(max_wait) {
   while (threads_.size() < threads) {
     threads_.emplace_back([this] {
       while (const std::function<void()> job = Next()) {
@@ -21,15 +22,17 @@ WorkerPool::~WorkerPool() {
   changed_.notify_all();
 }
 
-bool WorkerPool::TrySubmit(std::function<void()> job) {
+WorkerPool::Admission WorkerPool::Submit(std::function<void()> job) {
   {
     const std::scoped_lock lock(mutex_);
-    if (queue_.size() >= max_queued_) return false;
+    if (queue_.size() >= max_queued_) return Admission::kTooMany;
+    const Clock::time_point now = Clock::now();
+    if (!queue_.empty() && now - queue_.front().first >= max_wait_) return Admission::kTooSlow;
     ++unfinished_;
-    queue_.push_back(std::move(job));
+    queue_.emplace_back(now, std::move(job));
   }
   changed_.notify_one();
-  return true;
+  return Admission::kQueued;
 }
 
 bool WorkerPool::RunHereIfIdle(const std::function<void()>& job) {
@@ -48,7 +51,7 @@ std::function<void()> WorkerPool::Next() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
   if (queue_.empty()) return nullptr;
-  std::function<void()> job = std::move(queue_.front());
+  std::function<void()> job = std::move(queue_.front().second);
   queue_.pop_front();
   return job;
 }

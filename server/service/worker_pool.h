@@ -1,12 +1,15 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <functional>
 #include <mutex>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace partitiond::server {
@@ -14,12 +17,17 @@ namespace partitiond::server {
 // A fixed number of threads behind a bounded queue. Thread-safe.
 class WorkerPool {
  public:
-  WorkerPool(std::size_t threads, std::size_t max_queued);
+  using Clock = std::chrono::steady_clock;
+  enum class Admission : std::uint8_t { kQueued, kTooMany, kTooSlow };
+
+  WorkerPool(std::size_t threads, std::size_t max_queued,
+             Clock::duration max_wait = std::chrono::hours(1));
   // Finishes the jobs that it accepted.
   ~WorkerPool();
 
-  // Returns false, and drops the job, if the queue is full.
-  bool TrySubmit(std::function<void()> job);
+  // Drops the job if the queue is full, or its oldest job has waited for `max_wait`. Jobs differ
+  // so much in cost that their number alone says little of the wait.
+  Admission Submit(std::function<void()> job);
 
   // Runs the job on the caller's thread if no other is running or queued. Returns whether it did.
   bool RunHereIfIdle(const std::function<void()>& job);
@@ -31,9 +39,10 @@ class WorkerPool {
   std::function<void()> Next();
 
   const std::size_t max_queued_;
+  const Clock::duration max_wait_;
   mutable std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<std::function<void()>> queue_;
+  std::deque<std::pair<Clock::time_point, std::function<void()>>> queue_;
   std::atomic<std::size_t> unfinished_ = 0;
   bool stopping_ = false;
   std::vector<std::jthread> threads_;

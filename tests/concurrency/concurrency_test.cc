@@ -65,7 +65,7 @@ TEST(Concurrency, CallsShareTheCacheBudgetPoolAndMetrics) {
       caller = std::jthread([&] {
         for (int number = 0; number < kCallsEach; ++number) {
           const auto job = [&call, number] { call(1 + (number % kWidths)); };
-          if (!pool.RunHereIfIdle(job) && !pool.TrySubmit(job)) job();
+          if (!pool.RunHereIfIdle(job) && pool.Submit(job) != WorkerPool::Admission::kQueued) job();
           if (number % 50 != 0) continue;
           EXPECT_FALSE(metrics.Collect().empty());
         }

@@ -89,7 +89,10 @@ def test_streams_past_the_limit_are_shed(bin_dir):
 
 @pytest.mark.parametrize("flag", ["--max-queued-batches", "--max-in-flight-bytes"])
 def test_overload_is_shed_while_small_calls_are_answered(bin_dir, flag):
-    with serving(bin_dir, "--workers", "1", flag, "1") as (server, channel):
+    with serving(bin_dir, "--workers", "1", "--max-queue-seconds", "600", flag, "1") as (
+        server,
+        channel,
+    ):
         send = channel.unary_stream(raw.PARTITION)
         calls = [send(raw.blank_rows(4_000_000)) for _ in range(12)]
         assert raw.answers_rightly(channel)
@@ -107,7 +110,7 @@ def test_overload_is_shed_while_small_calls_are_answered(bin_dir, flag):
 
 
 def test_cancelled_batches_are_not_worked_on(bin_dir):
-    with serving(bin_dir, "--workers", "1") as (server, channel):
+    with serving(bin_dir, "--workers", "1", "--max-queue-seconds", "600") as (server, channel):
         send = channel.unary_stream(raw.PARTITION)
         calls = [send(repeated_string(60_000, 200)) for _ in range(100)]
         raw.wait_until(lambda: raw.metric(server, "grpc_server_started_total") == 100)

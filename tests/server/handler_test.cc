@@ -106,7 +106,7 @@ TEST_F(HandlerTest, MetersUnknownFieldsButIgnoresThem) {
   settings_.max_batch_memory = Settings::kMiB;
   // A number, a string, a group, and a known field with the wrong wire type.
   for (const std::string field : {"\x78\x01", "\x7a\x01x", "\x7b\x78\x01\x7c", "\x08\x01"}) {
-    std::string request = Bytes(kSpec + kBatch) + field;
+    std::string request = Bytes(kSpec + kBatch).append(field);
     EXPECT_EQ(Send("Partition", request).status, absl::OkStatus());
     for (int at = 0; at < 100'000; ++at) request += field;
     EXPECT_THAT(Send("Partition", request).status, Refuses(kLimit, "--max-batch-memory"));

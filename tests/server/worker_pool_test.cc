@@ -7,24 +7,33 @@
 namespace partitiond::server {
 namespace {
 
+using Admission = WorkerPool::Admission;
+
 TEST(WorkerPool, RefusesPastItsQueueAndFinishesTheRest) {
   std::latch started(1);
   std::latch release(1);
   int finished = 0;
   {
     WorkerPool pool(/*threads=*/1, /*max_queued=*/2);
-    pool.TrySubmit([&] {
+    pool.Submit([&] {
       started.count_down();
       release.wait();
     });
     started.wait();
     EXPECT_FALSE(pool.RunHereIfIdle([&] { ++finished; }));
-    for (const bool accepted : {true, true, false}) {
-      EXPECT_EQ(pool.TrySubmit([&] { ++finished; }), accepted);
+    for (const Admission admission :
+         {Admission::kQueued, Admission::kQueued, Admission::kTooMany}) {
+      EXPECT_EQ(pool.Submit([&] { ++finished; }), admission);
     }
     release.count_down();
   }
   EXPECT_EQ(finished, 2);
+}
+
+TEST(WorkerPool, RefusesWhileItsOldestJobIsOverdue) {
+  WorkerPool pool(/*threads=*/0, /*max_queued=*/9, /*max_wait=*/{});
+  EXPECT_EQ(pool.Submit([] {}), Admission::kQueued);
+  EXPECT_EQ(pool.Submit([] {}), Admission::kTooSlow);
 }
 
 TEST(WorkerPool, BorrowsOneCallersThreadAtATime) {
