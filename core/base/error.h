@@ -21,6 +21,7 @@ enum class Reason : std::uint8_t {
   kBadRow,
   kLimitExceeded,
   kOverloaded,
+  kInvalidFilter,
 };
 
 // What a failure is about. No part of it ever quotes a row's values.

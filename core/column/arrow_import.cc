@@ -186,13 +186,10 @@ absl::StatusOr<Column> ReadFixedBytes(const ArrowRows& rows) {
   const std::uint64_t size = rows.count * width;
   PARTITIOND_RETURN_IF_ERROR(CheckSize(rows.array, 1, first + size));
   if (size > kMaxSize) return Malformed("the values take 2 GiB or more");
-  Vector<std::uint32_t> positions(rows.count + 1);
-  for (std::uint32_t row = 0; row < positions.size(); ++row) positions[row] = row * width;
-  const Array<std::uint32_t> offsets = std::move(positions);
   const bool is_uuid = rows.array.extension == "arrow.uuid" && width == 16;
-  return Column::OfBytes(is_uuid ? Type::Uuid() : Type::Fixed(width),
+  return Column::OfFixed(is_uuid ? Type::Uuid() : Type::Fixed(width),
                          Array<char>::Borrow(rows.array.buffers[1].substr(first, size)),
-                         offsets.Slice(0, rows.count), offsets.Slice(1, rows.count));
+                         rows.count);
 }
 
 // Offset is unsigned, so that a negative offset is out of bounds like any other.

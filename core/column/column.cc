@@ -25,6 +25,13 @@ Column Column::OfBytes(Type type, Array<char> data, Array<std::uint32_t> begins,
   return column;
 }
 
+Column Column::OfFixed(Type type, Array<char> data, std::size_t size) {
+  Vector<std::uint32_t> positions(size + 1);
+  for (std::uint32_t row = 0; row <= size; ++row) positions[row] = row * type.length;
+  const Array<std::uint32_t> offsets = std::move(positions);
+  return OfBytes(type, std::move(data), offsets.Slice(0, size), offsets.Slice(1, size));
+}
+
 Column Column::Nulls(Type type, std::size_t size) {
   const Validity none = Vector<std::uint8_t>(size, 0);
   return VisitStorage(type, [&]<class T>(T) {
@@ -47,6 +54,13 @@ std::size_t Column::TotalBytes() const {
     }
   }
   return total;
+}
+
+std::size_t Column::LongestBytes() const {
+  std::uint32_t longest = 0;
+  for (std::size_t row = 0; row < ends_.size(); ++row)
+    longest = std::max(longest, ends_[row] - begins_[row]);
+  return longest;
 }
 
 Column Column::WithType(Type type) const {

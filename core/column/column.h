@@ -40,6 +40,8 @@ class Column {
   // The arguments meet the terms of kernels::ByteRanges.
   static Column OfBytes(Type type, Array<char> data, Array<std::uint32_t> begins,
                         Array<std::uint32_t> ends, Validity validity = {});
+  // `data` holds `size` values of the type's length, in under 2 GiB.
+  static Column OfFixed(Type type, Array<char> data, std::size_t size);
   static Column Nulls(Type type, std::size_t size);
 
   const Type& type() const { return type_; }
@@ -56,6 +58,8 @@ class Column {
   kernels::ByteRanges bytes() const { return {.data = data_, .begins = begins_, .ends = ends_}; }
   // The summed length of the byte strings that are not null.
   std::size_t TotalBytes() const;
+  // The length of the longest byte string; 0 for other types.
+  std::size_t LongestBytes() const;
 
   // The same storage, read as a type that stores the same.
   Column WithType(Type type) const;

@@ -37,7 +37,15 @@ struct Json::Node {
              std::string child_step) const {
     return Json(std::make_shared<Node>(Node{document, child, self, std::move(child_step)}));
   }
-  std::string Place() const { return parent ? parent->Place() + step : document->name; }
+  std::string Place() const {
+    constexpr std::size_t kMaxBytes = 160;
+    std::string steps;
+    for (const Node* node = this; node->parent != nullptr; node = node->parent.get()) {
+      if (steps.size() > kMaxBytes) return fmt::format("{}..{}", document->name, steps);
+      steps.insert(0, node->step);
+    }
+    return document->name + steps;
+  }
 };
 
 absl::StatusOr<Json> Json::Parse(std::string_view text, std::string_view name, Reason reason) {
@@ -54,6 +62,7 @@ absl::StatusOr<Json> Json::Parse(std::string_view text, std::string_view name, R
 bool Json::is_object() const { return node_->element.is_object(); }
 bool Json::is_array() const { return node_->element.is_array(); }
 bool Json::is_string() const { return node_->element.is_string(); }
+bool Json::is_null() const { return node_->element.is_null(); }
 bool Json::is_bool() const { return node_->element.is_bool(); }
 
 std::optional<Json> Json::Find(std::string_view key) const {

@@ -27,6 +27,7 @@ class Json {
   bool is_array() const;
   bool is_string() const;
   bool is_bool() const;
+  bool is_null() const;
 
   // A member that is null counts as missing.
   std::optional<Json> Find(std::string_view key) const;

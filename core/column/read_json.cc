@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <optional>
+#include <limits>
 
 #include "partitiond/base/error.h"
 #include "partitiond/column/builder.h"
@@ -148,7 +148,15 @@ absl::StatusOr<InputBatch> ReadJsonLines(std::string_view lines, const ReadConte
   return batch;
 }
 
-std::optional<Column> ReadJsonValue(std::string_view json, const Type& type) {
+absl::StatusOr<Column> ReadJsonValue(std::string_view json, const Type& type) {
+  // A bare fraction has been through a double by now, which keeps 15 digits.
+  const bool needs_more_digits =
+      type.kind == Kind::kLong || type.precision > std::numeric_limits<double>::digits10;
+  if (needs_more_digits && !json.starts_with('"') &&
+      json.find_first_of(".eE") != std::string_view::npos) {
+    return absl::InvalidArgumentError(
+        "the value must be a string or an integer, so that it keeps all its digits");
+  }
   const InputColumn input{.path = {{.name = "value", .required = true}}, .type = type};
   const std::string line = fmt::format(R"({{"value":{}}})", json);
   const Limits limits;
@@ -156,7 +164,9 @@ std::optional<Column> ReadJsonValue(std::string_view json, const Type& type) {
   RowReader reader({.inputs = {&input, 1}, .limits = limits}, batch.bad_rows);
   reader.Read(0, line, line.size());
   std::move(reader).Finish(batch);
-  if (!batch.bad_rows.empty()) return std::nullopt;
+  if (!batch.bad_rows.empty())
+    return absl::InvalidArgumentError(batch.bad_rows.faults().at(0).cause);
+  if (batch.columns.front().changed) return absl::InvalidArgumentError(kLostFraction);
   return batch.columns.front().values;
 }
 

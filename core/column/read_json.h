@@ -2,7 +2,6 @@
 
 #include <absl/status/statusor.h>
 
-#include <optional>
 #include <string_view>
 
 #include "partitiond/column/input.h"
@@ -11,7 +10,8 @@ namespace partitiond {
 
 absl::StatusOr<InputBatch> ReadJsonLines(std::string_view lines, const ReadContext& context);
 
-// One value in Iceberg's JSON single-value form, as a column of one row.
-std::optional<Column> ReadJsonValue(std::string_view json, const Type& type);
+// One value from a document that Json parsed, as a column of one row. It must be exactly a value of
+// the type; if not, the error's message is the cause.
+absl::StatusOr<Column> ReadJsonValue(std::string_view json, const Type& type);
 
 }  // namespace partitiond

@@ -20,9 +20,9 @@ struct Definition {
 // From table metadata or a REST load-table reply. The spec is the default unless one is chosen.
 absl::StatusOr<Definition> DefinitionOfTable(std::string_view json, std::optional<int> spec_id);
 
-// From text such as "id long, ts timestamptz" and "day(ts), bucket(16, id)".
+// From text such as "id long, ts timestamptz", "day(ts), bucket(16, id)" and "ts desc".
 absl::StatusOr<Definition> DefinitionOfShortForm(std::string_view columns,
                                                  std::string_view partition_by,
-                                                 const Limits& limits);
+                                                 std::string_view sort_by, const Limits& limits);
 
 }  // namespace partitiond::iceberg

@@ -47,9 +47,8 @@ absl::Status CheckSource(const Field& source, const Transform& transform) {
   if (!source.IsSingleValue()) {
     return invalid("a transform's source must be a primitive, within no list or map");
   }
-  const bool ignores_values =
-      transform.op == Transform::Op::kVoid || transform.op == Transform::Op::kUnknown;
-  if (ignores_values ||
+
+  if (!transform.ReadsValues() ||
       (source.shape == Field::Shape::kPrimitive && transform.Accepts(source.type))) {
     return absl::OkStatus();
   }
@@ -84,6 +83,11 @@ std::string JsonArray(const std::vector<PartitionField>& fields, const ToJson& t
 }
 
 }  // namespace
+
+absl::StatusOr<Term> Term::Of(const Field& source, Transform transform) {
+  PARTITIOND_RETURN_IF_ERROR(CheckSource(source, transform));
+  return Term{.source_ids = {source.id}, .transform = std::move(transform), .source = &source};
+}
 
 absl::StatusOr<Term> Term::Parse(const Json& json, const Schema& schema) {
   Term term;

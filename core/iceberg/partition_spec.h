@@ -22,6 +22,12 @@ struct Term {
   // Reads `transform` and `source-id` or `source-ids`, and checks them against the schema.
   static absl::StatusOr<Term> Parse(const Json& json, const Schema& schema);
 
+  static absl::StatusOr<Term> Of(const Field& source, Transform transform = {});
+
+  // Whether its values follow from a column's. If not, they are null or cannot be known.
+  bool ReadsSource() const {
+    return source != nullptr && source->type.kind != Kind::kNull && transform.ReadsValues();
+  }
   Type ResultType() const;
   std::string ResultTypeName() const;
   // Why its values cannot be computed, or empty.

@@ -240,17 +240,13 @@ absl::StatusOr<InputColumn> InputFor(const Field& field) {
                                            .has_twin = step->has_twin});
   }
   if (field.write_default_json.empty()) return input;
-  // A bare fraction has been through a double by now, and Iceberg does not allow one.
-  if (field.type.kind == Kind::kDecimal && !field.write_default_json.starts_with('"') &&
-      field.write_default_json.find_first_of(".eE") != std::string::npos) {
-    return Error(Reason::kInvalidSpec, "a decimal's write-default must be a string", input.name);
-  }
   const WorkScope unmetered(nullptr);  // the value lives as long as the plan, not the call
-  std::optional<Column> value = ReadJsonValue(field.write_default_json, field.type);
-  if (!value) {
-    return Error(Reason::kInvalidSpec,
-                 fmt::format("its write-default is not a value of type {}", field.type_name),
-                 input.name);
+  absl::StatusOr<Column> value = ReadJsonValue(field.write_default_json, field.type);
+  if (!value.ok()) {
+    return Error(
+        Reason::kInvalidSpec,
+        fmt::format("its write-default is not valid: {}", std::string(value.status().message())),
+        input.name);
   }
   input.write_default = *std::move(value);
   return input;

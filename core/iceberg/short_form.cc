@@ -192,11 +192,25 @@ absl::StatusOr<std::string> TakePartitionField(Words& words, const Schema& schem
                      term.transform, term.source->id);
 }
 
+// As in Java's SortOrder.Builder, nulls come first unless the order descends.
+absl::StatusOr<std::string> TakeSortField(Words& words, const Schema& schema) {
+  PARTITIOND_ASSIGN_OR_RETURN(const ShortTerm term, TakeTerm(words, schema));
+  const bool descending = !words.Take("asc") && words.Take("desc");
+  bool nulls_first = !descending;
+  if (words.Take("nulls")) {
+    nulls_first = words.Take("first");
+    if (!nulls_first && !words.Take("last")) return words.Unexpected(R"("first" or "last")");
+  }
+  return fmt::format(
+      R"({{"transform":"{}","source-id":{},"direction":"{}","null-order":"nulls-{}"}})",
+      term.transform, term.source->id, descending ? "desc" : "asc", nulls_first ? "first" : "last");
+}
+
 }  // namespace
 
 absl::StatusOr<Definition> DefinitionOfShortForm(std::string_view columns,
                                                  std::string_view partition_by,
-                                                 const Limits& limits) {
+                                                 std::string_view sort_by, const Limits& limits) {
   Definition definition;
   PARTITIOND_ASSIGN_OR_RETURN(definition.schema_json, ColumnsParser(columns, limits).SchemaJson());
   PARTITIOND_ASSIGN_OR_RETURN(const Schema schema, Schema::Parse(definition.schema_json, limits));
@@ -204,6 +218,12 @@ absl::StatusOr<Definition> DefinitionOfShortForm(std::string_view columns,
   PARTITIOND_ASSIGN_OR_RETURN(definition.spec_json, TakeWholeList(words, limits, [&] {
                                 return TakePartitionField(words, schema);
                               }));
+  words = Words(sort_by, "sort order");
+  if (words.AtEnd()) return definition;
+  PARTITIOND_ASSIGN_OR_RETURN(const std::string sort_fields, TakeWholeList(words, limits, [&] {
+                                return TakeSortField(words, schema);
+                              }));
+  definition.sort_order_json = fmt::format(R"({{"order-id":1,"fields":{}}})", sort_fields);
   return definition;
 }
 

@@ -35,6 +35,11 @@ struct Transform {
   bool Accepts(const Type& source) const;
   bool KeepsType() const { return op == Op::kIdentity || op == Op::kTruncate || op == Op::kVoid; }
   Type ResultType(const Type& source) const;
+  bool CountsPeriods() const { return op >= Op::kYear && op <= Op::kHour; }
+  // Whether its result is known to follow from the value.
+  bool ReadsValues() const { return op != Op::kVoid && op != Op::kUnknown; }
+  bool PreservesOrder() const { return ReadsValues() && op != Op::kBucket; }
+  bool operator==(const Transform&) const = default;
 
   // The transform is known and accepts the column's type. A row is rejected if it has no result
   // that all readers would agree on.

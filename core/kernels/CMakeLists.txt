@@ -1,7 +1,7 @@
 partitiond_library(kernels
-  SOURCES calendar.cc divide.cc hash.cc scan.cc target.cc text.cc utf8.cc
+  SOURCES calendar.cc divide.cc hash.cc hilbert.cc scan.cc sort.cc target.cc text.cc utf8.cc
   PUBLIC partitiond::base
-  PRIVATE absl::strings hwy::hwy simdjson::simdjson)
+  PRIVATE absl::strings hwy::hwy hwy::hwy_contrib simdjson::simdjson)
 
 # The kernels need vectors of a fixed size, which rules out SVE. They gain nothing from SSSE3 or
 # from the refinements of AVX3, which are the bits below it.

@@ -41,6 +41,10 @@ Extent<std::int64_t> ExtentOfLongs(std::span<const std::int64_t> values) {
   return ExtentOfAll(values);
 }
 
+Extent<std::uint64_t> ExtentOfWords(std::span<const std::uint64_t> values) {
+  return ExtentOfAll(values);
+}
+
 bool IsAscending(std::span<const std::uint32_t> values) {
   std::size_t row = 0;
   for (; row + kLanes32 < values.size(); row += kLanes32) {
@@ -76,6 +80,11 @@ Extent<std::int32_t> ExtentOf(std::span<const std::int32_t> values) {
 HWY_EXPORT(ExtentOfLongs);
 Extent<std::int64_t> ExtentOf(std::span<const std::int64_t> values) {
   return HWY_DYNAMIC_DISPATCH(ExtentOfLongs)(values);
+}
+
+HWY_EXPORT(ExtentOfWords);
+Extent<std::uint64_t> ExtentOf(std::span<const std::uint64_t> values) {
+  return HWY_DYNAMIC_DISPATCH(ExtentOfWords)(values);
 }
 
 HWY_EXPORT(IsAscending);

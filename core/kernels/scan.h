@@ -18,6 +18,7 @@ struct Extent {
 // `values` is not empty.
 Extent<std::int32_t> ExtentOf(std::span<const std::int32_t> values);
 Extent<std::int64_t> ExtentOf(std::span<const std::int64_t> values);
+Extent<std::uint64_t> ExtentOf(std::span<const std::uint64_t> values);
 
 // Whether no value is below the one before it.
 bool IsAscending(std::span<const std::uint32_t> values);

@@ -1,3 +1,3 @@
 partitiond_library(layout
-  SOURCES codes.cc groups.cc
+  SOURCES cluster.cc codes.cc groups.cc sort.cc sort_keys.cc
   PUBLIC partitiond::column absl::hash)

@@ -91,10 +91,7 @@ Digits InternShortBytes(const Column& column) {
 
 Digits InternBytes(const Column& column) {
   const kernels::ByteRanges values = column.bytes();
-  std::uint32_t longest = 0;
-  for (std::size_t row = 0; row < values.size(); ++row) {
-    longest = std::max(longest, values.ends[row] - values.begins[row]);
-  }
+  const std::size_t longest = column.LongestBytes();
   if (longest < sizeof(std::uint64_t)) return InternShortBytes<std::uint64_t>(column);
   if (longest < sizeof(Uint128)) return InternShortBytes<Uint128>(column);
   return Intern(column, [&](std::size_t row) { return values[row]; });

@@ -22,7 +22,7 @@ struct Groups {
   std::span<const std::uint32_t> RowsOf(std::size_t group) const {
     return std::span(rows).subspan(offsets[group], offsets[group + 1] - offsets[group]);
   }
-  // One row of each group.
+  // One row of each group: its first in the batch, until the groups are sorted.
   Vector<std::uint32_t> FirstRows() const;
   // The group of each of `row_count` rows, or kNoGroup.
   Vector<std::uint32_t> GroupIds(std::size_t row_count) const;

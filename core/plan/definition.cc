@@ -13,16 +13,37 @@ std::size_t SizeOf(const IcebergTable& spec) { return spec.json.size(); }
 std::size_t SizeOf(const IcebergParts& spec) {
   return spec.schema_json.size() + spec.spec_json.size() + spec.sort_order_json.size();
 }
-std::size_t SizeOf(const ShortForm& spec) { return spec.columns.size() + spec.partition_by.size(); }
+std::size_t SizeOf(const ShortForm& spec) {
+  return spec.columns.size() + spec.partition_by.size() + spec.sort_by.size();
+}
+std::size_t SizeOfSpec(const Spec& spec) {
+  std::size_t size = std::visit([](const auto& form) { return SizeOf(form); }, spec.table);
+  for (const RowOrder::Axis& axis : spec.order.axes) {
+    size +=
+        axis.column.size() + (axis.min ? axis.min->size() : 0) + (axis.max ? axis.max->size() : 0);
+  }
+  return size;
+}
 
 }  // namespace
 
-Definition::Definition(Form form, std::initializer_list<std::string_view> parts)
-    : form_(form), key_(1, static_cast<char>(form)) {
-  for (const std::string_view part : parts) {
-    const std::size_t size = part.size();
-    key_.append(reinterpret_cast<const char*>(&size), sizeof size).append(part);
+Definition::Definition(Form form, std::initializer_list<std::string_view> parts,
+                       const RowOrder& order)
+    : form_(form), order_(order), key_(1, static_cast<char>(form)) {
+  for (const std::string_view part : parts) Append(part);
+  key_ += static_cast<char>(order.kind);
+  for (const RowOrder::Axis& axis : order.axes) {
+    Append(axis.column);
+    for (const std::optional<std::string>* end : {&axis.min, &axis.max}) {
+      key_ += static_cast<char>(end->has_value());
+      Append(end->value_or(""));
+    }
   }
+}
+
+void Definition::Append(std::string_view part) {
+  const std::size_t size = part.size();
+  key_.append(reinterpret_cast<const char*>(&size), sizeof size).append(part);
 }
 
 std::string_view Definition::Part(std::size_t index) const {
@@ -35,31 +56,32 @@ std::string_view Definition::Part(std::size_t index) const {
 }
 
 absl::StatusOr<Definition> Definition::Of(const Spec& spec, const Limits& limits) {
-  if (std::visit([](const auto& form) { return SizeOf(form); }, spec) > limits.max_spec_bytes) {
+  if (SizeOfSpec(spec) > limits.max_spec_bytes) {
     return LimitError("the spec's size in bytes", limits.max_spec_bytes, "max-spec-bytes");
   }
-  if (const auto* text = std::get_if<ShortForm>(&spec)) {
-    return Definition(Form::kShortForm, {text->columns, text->partition_by});
+  if (const auto* text = std::get_if<ShortForm>(&spec.table)) {
+    return Definition(Form::kShortForm, {text->columns, text->partition_by, text->sort_by},
+                      spec.order);
   }
-  if (const auto* parts = std::get_if<IcebergParts>(&spec)) {
+  if (const auto* parts = std::get_if<IcebergParts>(&spec.table)) {
     return Definition(Form::kIcebergJson,
-                      {parts->schema_json, parts->spec_json, parts->sort_order_json});
+                      {parts->schema_json, parts->spec_json, parts->sort_order_json}, spec.order);
   }
-  const auto& table = std::get<IcebergTable>(spec);
+  const auto& table = std::get<IcebergTable>(spec.table);
   PARTITIOND_ASSIGN_OR_RETURN(const iceberg::Definition parts,
                               iceberg::DefinitionOfTable(table.json, table.spec_id));
-  return Definition(Form::kIcebergJson,
-                    {parts.schema_json, parts.spec_json, parts.sort_order_json});
+  return Definition(Form::kIcebergJson, {parts.schema_json, parts.spec_json, parts.sort_order_json},
+                    spec.order);
 }
 
 absl::StatusOr<std::shared_ptr<const Plan>> Definition::Compile(const Limits& limits) const {
   if (form_ == Form::kIcebergJson) {
     return CompileIceberg({std::string(Part(0)), std::string(Part(1)), std::string(Part(2))},
-                          limits);
+                          order_, limits);
   }
   PARTITIOND_ASSIGN_OR_RETURN(const iceberg::Definition parts,
-                              iceberg::DefinitionOfShortForm(Part(0), Part(1), limits));
-  return CompileIceberg(parts, limits);
+                              iceberg::DefinitionOfShortForm(Part(0), Part(1), Part(2), limits));
+  return CompileIceberg(parts, order_, limits);
 }
 
 }  // namespace partitiond

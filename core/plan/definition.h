@@ -22,11 +22,13 @@ class Definition {
  private:
   enum class Form : char { kIcebergJson = 'i', kShortForm = 's' };
 
-  Definition(Form form, std::initializer_list<std::string_view> parts);
+  Definition(Form form, std::initializer_list<std::string_view> parts, const RowOrder& order);
+  void Append(std::string_view part);
   std::string_view Part(std::size_t index) const;
 
   Form form_;
-  std::string key_;  // the form, then each part after its length
+  RowOrder order_;
+  std::string key_;  // the form, then each part and each piece of the order after its length
 };
 
 }  // namespace partitiond

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,8 @@ struct Description {
     std::string transform;
     std::string source;  // a dotted name, or empty if the column is gone
     std::string type;
+    bool preserves_order = false;
+    bool can_project = false;
   };
   struct Input {
     std::vector<std::string> path;
@@ -25,6 +28,9 @@ struct Description {
   std::string unwritable_reason;  // empty if rows can be placed
   std::string partition_type_json;
   std::string spec_json;
+  // Both are set only when rows are put in the table's own order.
+  std::optional<int> sort_order_id;
+  std::string sort_order_json;
   std::vector<Field> fields;
   std::vector<Input> inputs;
 };

@@ -1,23 +1,46 @@
 #include "partitiond/plan/iceberg_plan.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "partitiond/base/error.h"
+#include "partitiond/column/builder.h"
 #include "partitiond/column/read.h"
 #include "partitiond/iceberg/binary_form.h"
+#include "partitiond/iceberg/location.h"
 #include "partitiond/iceberg/partition_spec.h"
 #include "partitiond/iceberg/path.h"
 #include "partitiond/iceberg/schema.h"
+#include "partitiond/plan/iceberg_order.h"
+#include "partitiond/plan/iceberg_project.h"
 #include "partitiond/plan/stages.h"
 
 namespace partitiond {
 namespace {
 
-bool ReadsSource(const iceberg::Term& term) {
-  using Op = iceberg::Transform::Op;
-  return term.source != nullptr && term.source->type.kind != Kind::kNull &&
-         term.transform.op != Op::kVoid && term.transform.op != Op::kUnknown;
+absl::StatusOr<Column> Locations(const ObjectStorageLayout& layout, const Column& paths) {
+  constexpr std::string_view kNumber = "{n}";
+  const std::size_t number_at = layout.file_name.find(kNumber);
+  if (layout.table_location.empty() || number_at == std::string::npos) {
+    return Error(Reason::kInvalidRequest,
+                 "locations need the table's location, and a file name with {n} in it so that each "
+                 "group has its own");
+  }
+  if (layout.table_location.size() + layout.data_location.size() + layout.file_name.size() >
+      iceberg::kMaxNameBytes) {
+    return Error(Reason::kInvalidRequest,
+                 fmt::format("the locations and the file name are over the limit of {} bytes",
+                             iceberg::kMaxNameBytes));
+  }
+  const iceberg::ObjectStorage storage(layout.table_location, layout.data_location,
+                                       !layout.omit_partition_paths);
+  return BuildText({Kind::kString}, paths.size(), [&](std::size_t group, std::string& location) {
+    std::string name = layout.file_name;
+    name.replace(number_at, kNumber.size(), std::to_string(layout.first_number + group));
+    storage.AppendLocation(paths.bytes()[group], name, location);
+  });
 }
 
 class IcebergPlan final : public Plan {
@@ -25,7 +48,7 @@ class IcebergPlan final : public Plan {
   IcebergPlan(iceberg::Schema schema, const Limits& limits)
       : schema_(std::move(schema)), limits_(limits) {}
 
-  absl::Status Bind(const iceberg::Definition& definition) {
+  absl::Status Bind(const iceberg::Definition& definition, const RowOrder& order) {
     PARTITIOND_ASSIGN_OR_RETURN(
         spec_, iceberg::PartitionSpec::Parse(definition.spec_json, schema_, limits_));
     description_ = {.spec_id = spec_.spec_id,
@@ -33,13 +56,22 @@ class IcebergPlan final : public Plan {
                     .partition_type_json = spec_.PartitionTypeJson(),
                     .spec_json = spec_.ToJson()};
     for (const auto& [field_id, name, term] : spec_.fields) {
-      description_.fields.push_back({.field_id = field_id,
-                                     .name = name,
-                                     .transform = term.transform.spelling,
-                                     .source = term.source ? term.source->DottedName() : "",
-                                     .type = term.ResultTypeName()});
-      if (ReadsSource(term)) PARTITIOND_RETURN_IF_ERROR(AddInput(*term.source));
+      description_.fields.push_back(
+          {.field_id = field_id,
+           .name = name,
+           .transform = term.transform.spelling,
+           .source = term.source ? term.source->DottedName() : "",
+           .type = term.ResultTypeName(),
+           .preserves_order = term.transform.PreservesOrder(),
+           .can_project = term.source != nullptr && term.transform.ReadsValues()});
+      PARTITIOND_RETURN_IF_ERROR(AddInput(term));
     }
+
+    PARTITIOND_ASSIGN_OR_RETURN(
+        order_, IcebergOrder::Bind(order, definition.sort_order_json, schema_, limits_));
+    for (const iceberg::SortField& field : order_.fields())
+      PARTITIOND_RETURN_IF_ERROR(AddInput(field.term));
+    order_.Describe(description_);
     return absl::OkStatus();
   }
 
@@ -53,13 +85,20 @@ class IcebergPlan final : public Plan {
     return CatchStop([&] { return Place(batch, options); });
   }
 
+  absl::StatusOr<Projection> Project(std::string_view filter_json,
+                                     const std::optional<Batch>& tuples) const override {
+    return CatchStop([&] { return ProjectIceberg(filter_json, tuples, schema_, spec_, limits_); });
+  }
+
   std::size_t Footprint() const override {
     // Names and types are held by the spec, the inputs and the description as well as in its JSON.
     constexpr std::size_t kCopies = 4;
-    std::size_t text = description_.spec_json.size() + description_.partition_type_json.size();
+    std::size_t text = description_.spec_json.size() + description_.partition_type_json.size() +
+                       description_.sort_order_json.size();
     for (const Description::Field& field : description_.fields) text += field.source.size();
+    for (const InputColumn& input : inputs_) text += input.name.size() + sizeof input;
     return sizeof *this + (2 * schema_.Footprint()) + (kCopies * text) +
-           (spec_.fields.size() * (sizeof(InputColumn) + sizeof(Description::Field)));
+           (spec_.fields.size() * sizeof(Description::Field));
   }
 
  private:
@@ -68,8 +107,9 @@ class IcebergPlan final : public Plan {
            description_.inputs.begin();
   }
 
-  absl::Status AddInput(const iceberg::Field& source) {
-    if (InputOf(source) < inputs_.size()) return absl::OkStatus();
+  absl::Status AddInput(const iceberg::Term& term) {
+    if (!term.ReadsSource() || InputOf(*term.source) < inputs_.size()) return absl::OkStatus();
+    const iceberg::Field& source = *term.source;
     PARTITIOND_ASSIGN_OR_RETURN(inputs_.emplace_back(), iceberg::InputFor(source));
     description_.inputs.push_back({.path = inputs_.back().Names(),
                                    .field_id = source.id,
@@ -79,7 +119,7 @@ class IcebergPlan final : public Plan {
   }
 
   Column Evaluate(const iceberg::Term& term, InputBatch& batch) const {
-    if (!ReadsSource(term)) return Column::Nulls(term.ResultType(), batch.row_count);
+    if (!term.ReadsSource()) return Column::Nulls(term.ResultType(), batch.row_count);
     const std::size_t input = InputOf(*term.source);
     return term.transform.Apply(batch.columns[input].values, [&](std::size_t row, Cause cause) {
       batch.bad_rows.Add(row, inputs_[input].name, cause);
@@ -93,17 +133,29 @@ class IcebergPlan final : public Plan {
     for (const iceberg::PartitionField& field : spec_.fields) {
       row_tuples.push_back(Evaluate(field.term, read));
     }
+    const std::vector<SortColumn> order =
+        order_.Columns([&](const iceberg::Term& term) { return Evaluate(term, read); });
     PARTITIOND_ASSIGN_OR_RETURN(PartitionResult result,
-                                GroupBatch(std::move(read), inputs_, row_tuples, options));
+                                GroupBatch(std::move(read), inputs_, row_tuples, order, options));
     result.paths = iceberg::PartitionPaths(spec_, result.tuples, result.groups.size());
     std::ranges::transform(result.tuples, std::back_inserter(result.manifest_bytes),
                            iceberg::BinaryForm);
+    if (options.locations) {
+      PARTITIOND_ASSIGN_OR_RETURN(result.locations, Locations(*options.locations, result.paths));
+    }
+    if (options.summaries) {
+      for (const Column& values : result.tuples) {
+        FieldSummary& summary = result.summaries.emplace_back(Summarize(values));
+        summary.bounds = iceberg::BinaryForm(summary.bounds);
+      }
+    }
     return result;
   }
 
   iceberg::Schema schema_;
   Limits limits_;
   iceberg::PartitionSpec spec_;
+  IcebergOrder order_;
   std::vector<InputColumn> inputs_;  // in the order of the description's
   Description description_;
 };
@@ -111,11 +163,12 @@ class IcebergPlan final : public Plan {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Plan>> CompileIceberg(const iceberg::Definition& definition,
+                                                           const RowOrder& order,
                                                            const Limits& limits) {
   PARTITIOND_ASSIGN_OR_RETURN(iceberg::Schema schema,
                               iceberg::Schema::Parse(definition.schema_json, limits));
   auto plan = std::make_shared<IcebergPlan>(std::move(schema), limits);
-  PARTITIOND_RETURN_IF_ERROR(plan->Bind(definition));
+  PARTITIOND_RETURN_IF_ERROR(plan->Bind(definition, order));
   return plan;
 }
 

@@ -10,6 +10,7 @@
 namespace partitiond {
 
 absl::StatusOr<std::shared_ptr<const Plan>> CompileIceberg(const iceberg::Definition& definition,
+                                                           const RowOrder& order,
                                                            const Limits& limits);
 
 }  // namespace partitiond

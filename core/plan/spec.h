@@ -1,8 +1,13 @@
 #pragma once
 
+#include <concepts>
+#include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
+#include <vector>
 
 // The ways to give a table's definition. The text is needed only while a plan is made from it.
 namespace partitiond {
@@ -22,8 +27,32 @@ struct IcebergParts {
 struct ShortForm {
   std::string_view columns;       // "id long, ts timestamptz"
   std::string_view partition_by;  // "day(ts), bucket(16, id)"
+  std::string_view sort_by;       // "ts desc nulls last"
 };
 
-using Spec = std::variant<IcebergTable, IcebergParts, ShortForm>;
+// How to order the rows within each group.
+struct RowOrder {
+  enum class Kind : std::uint8_t { kAsGiven, kTable, kZOrder, kHilbert };
+
+  // One axis of a curve. It spans the column's whole type unless its ends are given as text.
+  struct Axis {
+    std::string column;
+    std::optional<std::string> min;
+    std::optional<std::string> max;
+  };
+
+  Kind kind = Kind::kAsGiven;
+  std::vector<Axis> axes;  // for kZOrder and kHilbert
+};
+
+struct Spec {
+  using Table = std::variant<IcebergTable, IcebergParts, ShortForm>;
+
+  template <std::convertible_to<Table> Form>
+  Spec(Form form, RowOrder row_order = {}) : table(std::move(form)), order(std::move(row_order)) {}
+
+  Table table;
+  RowOrder order;
+};
 
 }  // namespace partitiond

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "partitiond/base/error.h"
+#include "partitiond/column/order.h"
 #include "partitiond/column/read.h"
 
 namespace partitiond {
@@ -17,17 +18,10 @@ Validity GoodRows(const InputBatch& batch) {
 }
 
 // A tuple's key and path are built in plain strings, and a path is up to four times the values.
-std::size_t ScratchBytes(std::span<const Column> tuples, std::size_t count) {
+std::size_t ScratchBytes(std::span<const Column> tuples) {
   constexpr std::size_t kGrowth = 8;
   std::size_t longest_tuple = 0;
-  for (const Column& column : tuples) {
-    if (!column.type().holds_bytes()) continue;
-    std::size_t longest = 0;
-    for (std::size_t row = 0; row < count; ++row) {
-      longest = std::max(longest, column.bytes()[row].size());
-    }
-    longest_tuple += longest;
-  }
+  for (const Column& column : tuples) longest_tuple += column.LongestBytes();
   return kGrowth * longest_tuple;
 }
 
@@ -35,20 +29,24 @@ std::size_t ScratchBytes(std::span<const Column> tuples, std::size_t count) {
 
 absl::StatusOr<PartitionResult> GroupBatch(InputBatch batch, std::span<const InputColumn> inputs,
                                            std::span<const Column> row_tuples,
+                                           std::span<const SortColumn> order,
                                            const PartitionOptions& options) {
   if (!options.read.report_bad_rows) PARTITIOND_RETURN_IF_ERROR(FirstBadRow(batch.bad_rows));
   PartitionResult result{.row_count = batch.row_count,
                          .groups = GroupRows(row_tuples, batch.row_count, batch.bad_rows)};
   const Vector<std::uint32_t> first_rows = result.groups.FirstRows();
   for (const Column& column : row_tuples) result.tuples.push_back(column.Take(first_rows));
-  const Reservation room_for_text(ScratchBytes(result.tuples, first_rows.size()));
+  const Reservation room_for_text(ScratchBytes(result.tuples));
   result.keys = GroupKeys(result.tuples, first_rows.size());
+
+  SortGroups(order, result.groups);
 
   const Validity good_rows = GoodRows(batch);
   const auto without_bad_rows = [&](const Column& column) {
     return column.WithValidity(Intersect(column.validity(), good_rows));
   };
   if (options.group_ids) result.group_ids = result.groups.GroupIds(batch.row_count);
+  if (options.sort_keys) result.sort_keys = without_bad_rows(SortKeys(order, batch.row_count));
   if (options.row_tuples) {
     std::ranges::transform(row_tuples, std::back_inserter(result.row_tuples), without_bad_rows);
   }
@@ -64,6 +62,26 @@ absl::StatusOr<PartitionResult> GroupBatch(InputBatch batch, std::span<const Inp
   }
   result.bad_rows = std::move(batch.bad_rows);
   return result;
+}
+
+FieldSummary Summarize(const Column& values) {
+  FieldSummary summary;
+  Vector<std::uint32_t> extremes;
+  for (std::uint32_t row = 0; row < values.size(); ++row) {
+    if (values.IsNull(row)) {
+      summary.contains_null = true;
+    } else if (IsNan(values, row)) {
+      summary.contains_nan = true;
+    } else {
+      if (extremes.empty()) extremes = {row, row};
+      if (CompareValues(values, row, values, extremes[0]) < 0) extremes[0] = row;
+      if (CompareValues(values, row, values, extremes[1]) > 0) extremes[1] = row;
+    }
+  }
+  const SortColumn bounds{values.Take(extremes)};
+  summary.bounds = bounds.values;
+  summary.bound_keys = SortKeys({&bounds, 1}, extremes.size());
+  return summary;
 }
 
 }  // namespace partitiond

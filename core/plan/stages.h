@@ -5,14 +5,19 @@
 #include <span>
 
 #include "partitiond/column/input.h"
+#include "partitiond/layout/sort.h"
 #include "partitiond/plan/plan.h"
 
 namespace partitiond {
 
-// What every table format does once each row has its tuple: applies the bad-row policy, groups the
-// rows, and fills all of the result but its paths and manifest bytes.
+// What every table format does once each row has its tuple: applies the bad-row policy, groups and
+// orders the rows, and fills all of the result that does not depend on the format.
 absl::StatusOr<PartitionResult> GroupBatch(InputBatch batch, std::span<const InputColumn> inputs,
                                            std::span<const Column> row_tuples,
+                                           std::span<const SortColumn> order,
                                            const PartitionOptions& options);
+
+// The bounds are left in the values' own type.
+FieldSummary Summarize(const Column& values);
 
 }  // namespace partitiond

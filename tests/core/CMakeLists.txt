@@ -1,4 +1,4 @@
 partitiond_test(core_test
-  SOURCES arrow_test.cc groups_test.cc iceberg_vectors_test.cc json_rows_test.cc spec_test.cc
-    support.cc
+  SOURCES arrow_test.cc groups_test.cc iceberg_vectors_test.cc json_rows_test.cc
+    order_test.cc projection_test.cc spec_test.cc support.cc
   LINK partitiond::plan)

@@ -6,7 +6,6 @@
 #include <map>
 #include <random>
 
-#include "partitiond/column/builder.h"
 #include "tests/core/support.h"
 
 namespace partitiond::testing {
@@ -22,31 +21,6 @@ RowLists ListsOf(const Groups& groups) {
     lists.emplace_back(groups.RowsOf(group).begin(), groups.RowsOf(group).end());
   }
   return lists;
-}
-
-// Narrow and wide ranges, short and long strings, and arbitrary values under the nulls.
-Column RandomColumn(std::mt19937_64& random, std::size_t rows) {
-  constexpr std::array kTypes = {Type{Kind::kInt}, Type{Kind::kLong}, Type{Kind::kDouble},
-                                 Type::Decimal(38, 0), Type{Kind::kBinary}};
-  const Type type = kTypes[random() % kTypes.size()];
-  const std::uint64_t distinct = std::uint64_t{1} << (random() % 13);
-  const std::uint64_t stride = random() % 2 == 0 ? 1 : random();
-  const std::uint64_t base = random() % 2 == 0 ? ~std::uint64_t{0} >> (random() % 64) : random();
-  const std::size_t padding = random() % 18;
-  ColumnBuilder builder(type);
-  Vector<std::uint8_t> validity(random() % 2 == 0 ? rows : 0);
-  for (std::uint8_t& valid : validity) valid = random() % 4 != 0 ? 1 : 0;
-  for (std::size_t row = 0; row < rows; ++row) {
-    const std::uint64_t choice = random() % distinct;
-    VisitStorage(type, [&]<class T>(T) {
-      if constexpr (std::is_same_v<T, std::string_view>) {
-        builder.Append<T>(std::to_string(choice / 2) + std::string(padding + (choice % 2), '\0'));
-      } else {
-        builder.Append(static_cast<T>(base + (choice * stride)));
-      }
-    });
-  }
-  return std::move(builder).Finish().WithValidity(std::move(validity));
 }
 
 TEST(GroupRowsTest, AgreesWithAnOrderedMap) {

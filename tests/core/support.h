@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <initializer_list>
+#include <random>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,6 +33,9 @@ Texts JsonOf(const Column& column);
 // second are spelled.
 ::testing::AssertionResult SameValue(const Type& type, std::string_view got,
                                      std::string_view wanted);
+
+// Narrow and wide ranges, short and long strings, and arbitrary values under the nulls.
+Column RandomColumn(std::mt19937_64& random, std::size_t rows);
 
 // Owns the memory of the Arrow arrays that it makes.
 class Arrays {

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <string>
+#include <string_view>
+
+#include "partitiond/iceberg/partition_spec.h"
+#include "partitiond/iceberg/predicate.h"
+#include "partitiond/iceberg/schema.h"
+
+// Predicates in the JSON of Iceberg's expressions specification, Appendix B.
+namespace partitiond::iceberg {
+
+// A filter on rows, in either form. It points into `schema`.
+absl::StatusOr<Predicate> ParseFilter(std::string_view json, const Schema& schema);
+
+// A filter on tuples, in the `term` form.
+absl::StatusOr<std::string> TupleFilterJson(const Predicate& filter, const PartitionSpec& spec);
+
+}  // namespace partitiond::iceberg

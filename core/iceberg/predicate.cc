@@ -1,0 +1,21 @@
+#include "partitiond/iceberg/predicate.h"
+
+#include <utility>
+
+namespace partitiond::iceberg {
+
+Predicate Predicate::Join(Op op, Predicate left, Predicate right) {
+  const Op neutral = op == Op::kAnd ? Op::kTrue : Op::kFalse;
+  if (left.is_constant()) return left.op == neutral ? std::move(right) : std::move(left);
+  if (right.is_constant()) return right.op == neutral ? std::move(left) : std::move(right);
+  Predicate joined{.op = op};
+  if (left.op == op) {
+    joined = std::move(left);
+  } else {
+    joined.operands.push_back(std::move(left));
+  }
+  joined.operands.push_back(std::move(right));
+  return joined;
+}
+
+}  // namespace partitiond::iceberg

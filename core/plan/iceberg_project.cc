@@ -1,0 +1,72 @@
+#include "partitiond/plan/iceberg_project.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "partitiond/base/error.h"
+#include "partitiond/column/names.h"
+#include "partitiond/column/read.h"
+#include "partitiond/iceberg/filter_json.h"
+#include "partitiond/iceberg/match.h"
+
+namespace partitiond {
+namespace {
+
+using iceberg::Strictness;
+
+// A field that cannot prune is not read, so its values may be anything or absent.
+absl::StatusOr<std::vector<Column>> ReadTuples(const Batch& batch,
+                                               const iceberg::PartitionSpec& spec,
+                                               const Limits& limits, std::size_t& count) {
+  std::vector<InputColumn> inputs;
+  for (const iceberg::PartitionField& field : spec.fields) {
+    if (!field.term.ReadsSource()) continue;
+    const bool has_twin =
+        std::ranges::any_of(spec.fields, [&](const iceberg::PartitionField& other) {
+          return &other != &field && SameButForCase(other.name, field.name);
+        });
+    inputs.push_back({.path = {{.name = field.name, .has_twin = has_twin}},
+                      .name = field.name,
+                      .type = field.term.ResultType()});
+    WorkScope::Checkpoint();
+  }
+  PARTITIOND_ASSIGN_OR_RETURN(const InputBatch read, ReadBatch(batch, inputs, {}, limits));
+  PARTITIOND_RETURN_IF_ERROR(FirstBadRow(read.bad_rows));
+  count = read.row_count;
+  std::vector<Column> tuples;
+  tuples.reserve(spec.fields.size());
+  auto next = read.columns.begin();
+  for (const iceberg::PartitionField& field : spec.fields) {
+    tuples.push_back(field.term.ReadsSource() ? next++->values : Column::Nulls({}, count));
+  }
+  return tuples;
+}
+
+}  // namespace
+
+absl::StatusOr<Projection> ProjectIceberg(std::string_view filter_json,
+                                          const std::optional<Batch>& tuples,
+                                          const iceberg::Schema& schema,
+                                          const iceberg::PartitionSpec& spec,
+                                          const Limits& limits) {
+  if (filter_json.size() > limits.max_spec_bytes) {
+    return LimitError("the filter's size in bytes", limits.max_spec_bytes, "max-spec-bytes");
+  }
+  PARTITIOND_ASSIGN_OR_RETURN(const iceberg::Predicate filter,
+                              iceberg::ParseFilter(filter_json, schema));
+  const iceberg::Predicate inclusive = iceberg::Project(filter, spec, Strictness::kInclusive);
+  const iceberg::Predicate strict = iceberg::Project(filter, spec, Strictness::kStrict);
+  Projection projection;
+  PARTITIOND_ASSIGN_OR_RETURN(projection.inclusive_json, iceberg::TupleFilterJson(inclusive, spec));
+  PARTITIOND_ASSIGN_OR_RETURN(projection.strict_json, iceberg::TupleFilterJson(strict, spec));
+  if (!tuples) return projection;
+
+  std::size_t count = 0;
+  PARTITIOND_ASSIGN_OR_RETURN(const std::vector<Column> columns,
+                              ReadTuples(*tuples, spec, limits, count));
+  projection.may_match = iceberg::MatchingTuples(inclusive, Strictness::kInclusive, columns, count);
+  projection.match_wholly = iceberg::MatchingTuples(strict, Strictness::kStrict, columns, count);
+  return projection;
+}
+
+}  // namespace partitiond

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <optional>
+#include <string_view>
+
+#include "partitiond/iceberg/partition_spec.h"
+#include "partitiond/plan/plan.h"
+
+namespace partitiond {
+
+// Plan::Project for an Iceberg table.
+absl::StatusOr<Projection> ProjectIceberg(std::string_view filter_json,
+                                          const std::optional<Batch>& tuples,
+                                          const iceberg::Schema& schema,
+                                          const iceberg::PartitionSpec& spec, const Limits& limits);
+
+}  // namespace partitiond
