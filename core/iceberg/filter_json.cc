@@ -255,6 +255,7 @@ void PrintJoined(Op op, std::span<const Predicate> operands, const PartitionSpec
 
 void Print(const Predicate& filter, const PartitionSpec& spec, std::string& out) {
   if (out.size() > kMaxPrintedBytes) return;
+  const Reservation room_for_text(2 * out.capacity());
   if (filter.is_join()) return PrintJoined(filter.op, filter.operands, spec, out);
   const std::string_view name = kOpNames[static_cast<int>(filter.op)];
   if (filter.is_constant()) {
@@ -279,7 +280,6 @@ absl::StatusOr<Predicate> ParseFilter(std::string_view json, const Schema& schem
 }
 
 absl::StatusOr<std::string> TupleFilterJson(const Predicate& filter, const PartitionSpec& spec) {
-  const Reservation room_for_text(2 * kMaxPrintedBytes);
   std::string json;
   Print(filter, spec, json);
   if (json.size() <= kMaxPrintedBytes) return json;

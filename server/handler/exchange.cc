@@ -56,7 +56,7 @@ absl::Status Exchange::ParseInto(google::protobuf::Message& message) {
 }
 
 absl::StatusOr<std::shared_ptr<const Plan>> Exchange::PlanFor(const v1::Spec& spec) {
-  PARTITIOND_ASSIGN_OR_RETURN(const Spec table, wire::ReadSpec(spec));
+  PARTITIOND_ASSIGN_OR_RETURN(const Spec table, wire::ReadSpec(spec, limits()));
   PARTITIOND_ASSIGN_OR_RETURN(PlanCache::Lookup lookup, plans_.Get(table));
   outcome_.cache_hit = lookup.hit;
   return std::move(lookup.plan);

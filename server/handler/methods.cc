@@ -27,6 +27,10 @@ void ChargeForKeeping(CallState& state) {
   for (const std::string& name : state.options.read.may_be_absent) {
     state.bytes += sizeof(std::string) + name.size();
   }
+  if (const auto& layout = state.options.locations) {
+    state.bytes +=
+        layout->table_location.size() + layout->data_location.size() + layout->file_name.size();
+  }
   state.memory = std::make_unique<Reservation>(state.bytes);
 }
 
@@ -87,10 +91,26 @@ absl::Status Describe(Exchange& exchange, CallState& /*state*/) {
   return exchange.Reply(response);
 }
 
+absl::Status Project(Exchange& exchange, CallState& /*state*/) {
+  PARTITIOND_ASSIGN_OR_RETURN(const auto* request, exchange.Parse<v1::ProjectRequest>());
+  PARTITIOND_ASSIGN_OR_RETURN(const auto plan, exchange.PlanFor(request->spec()));
+  wire::BatchReader reader(exchange.limits());
+  std::optional<Batch> tuples;
+  if (request->has_tuples()) {
+    PARTITIOND_ASSIGN_OR_RETURN(tuples, reader.Read(request->tuples()));
+  }
+  PARTITIOND_ASSIGN_OR_RETURN(Projection projection, plan->Project(request->filter_json(), tuples));
+  const Reservation reply_strings(projection.inclusive_json.size() + projection.strict_json.size());
+  auto& response = exchange.New<v1::ProjectResponse>();
+  wire::WriteProjection(plan->description(), std::move(projection), *response.mutable_projection());
+  return exchange.Reply(response);
+}
+
 constexpr std::array kMethods = {
     Method{.name = "Partition", .answer = Partition},
     Method{.name = "PartitionStream", .streaming = true, .answer = PartitionStream},
     Method{.name = "Describe", .answer = Describe},
+    Method{.name = "Project", .answer = Project},
 };
 
 }  // namespace

@@ -35,6 +35,8 @@ v1::ErrorReason ReasonOf(Reason reason) {
       return v1::ERROR_REASON_LIMIT_EXCEEDED;
     case Reason::kOverloaded:
       return v1::ERROR_REASON_OVERLOADED;
+    case Reason::kInvalidFilter:
+      return v1::ERROR_REASON_INVALID_FILTER;
   }
   return v1::ERROR_REASON_UNSPECIFIED;
 }

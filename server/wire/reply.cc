@@ -38,6 +38,7 @@ void WritePackedGroups(const Description& description, const PartitionResult& re
   *out.mutable_row_offsets() = BytesOf(result.groups.offsets);
   *out.mutable_rows() = BytesOf(result.groups.rows);
   *out.mutable_group_ids() = BytesOf(result.group_ids);
+  if (result.locations) WriteArrow(*result.locations, *out.mutable_locations());
 }
 
 void WriteGroup(const Description& description, const PartitionResult& result, std::size_t group,
@@ -53,8 +54,19 @@ void WriteGroup(const Description& description, const PartitionResult& result, s
   }
   *out.mutable_path() = result.paths.bytes()[group];
   *out.mutable_key() = result.keys.bytes()[group];
+  if (result.locations) *out.mutable_location() = result.locations->bytes()[group];
   const std::span rows = result.groups.RowsOf(group);
   out.mutable_rows()->Add(rows.begin(), rows.end());
+}
+
+void WriteSummary(const FieldSummary& summary, v1::FieldSummary& out) {
+  out.set_contains_null(summary.contains_null);
+  out.set_contains_nan(summary.contains_nan);
+  if (summary.bounds.size() == 0) return;
+  *out.mutable_lower_bound() = summary.bounds.bytes()[0];
+  *out.mutable_upper_bound() = summary.bounds.bytes()[1];
+  *out.mutable_lower_key() = summary.bound_keys.bytes()[0];
+  *out.mutable_upper_key() = summary.bound_keys.bytes()[1];
 }
 
 void WriteBadRows(const BadRows& bad_rows, v1::BadRows& out) {
@@ -84,6 +96,10 @@ std::size_t LeastResultSize(const Description& description, const PartitionResul
   for (const ReturnedColumn& column : result.returned_columns) {
     size += LeastColumnSize(column.values, packed);
   }
+  if (result.sort_keys) size += LeastColumnSize(*result.sort_keys, packed);
+  if (result.locations) size += LeastColumnSize(*result.locations, packed);
+  for (const FieldSummary& summary : result.summaries)
+    size += summary.bounds.TotalBytes() + summary.bound_keys.TotalBytes();
   return size;
 }
 
@@ -111,6 +127,17 @@ void WriteResult(const Description& description, const PartitionResult& result, 
   for (const std::string& name : result.absent_columns) out.add_absent_columns(name);
   for (const std::string& name : result.undecided_columns) out.add_undecided_columns(name);
   if (!result.bad_rows.empty()) WriteBadRows(result.bad_rows, *out.mutable_bad_rows());
+  if (description.sort_order_id) out.set_sort_order_id(*description.sort_order_id);
+  if (result.sort_keys) WriteColumn("", *result.sort_keys, packed, *out.mutable_sort_keys());
+  for (const FieldSummary& summary : result.summaries) WriteSummary(summary, *out.add_summaries());
+}
+
+void WriteProjection(const Description& description, Projection projection, v1::Projection& out) {
+  out.set_spec_id(description.spec_id);
+  out.set_inclusive_json(std::move(projection.inclusive_json));
+  out.set_strict_json(std::move(projection.strict_json));
+  out.mutable_may_match()->Add(projection.may_match.begin(), projection.may_match.end());
+  out.mutable_match_wholly()->Add(projection.match_wholly.begin(), projection.match_wholly.end());
 }
 
 void WriteDescription(const Description& description, v1::Description& out) {
@@ -119,6 +146,7 @@ void WriteDescription(const Description& description, v1::Description& out) {
   out.set_unwritable_reason(Excerpt(description.unwritable_reason, kMaxFaultTextBytes));
   out.set_partition_type_json(description.partition_type_json);
   out.set_spec_json(description.spec_json);
+  out.set_sort_order_json(description.sort_order_json);
   for (const Description::Field& field : description.fields) {
     v1::PartitionField& written = *out.add_fields();
     written.set_field_id(field.field_id);
@@ -126,6 +154,8 @@ void WriteDescription(const Description& description, v1::Description& out) {
     written.set_transform(field.transform);
     written.set_source(field.source);
     written.set_type(field.type);
+    written.set_preserves_order(field.preserves_order);
+    written.set_can_project(field.can_project);
   }
   for (const Description::Input& input : description.inputs) {
     v1::InputColumn& written = *out.add_input_columns();

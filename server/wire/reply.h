@@ -17,6 +17,8 @@ std::size_t LeastResultSize(const Description& description, const PartitionResul
 void WriteResult(const Description& description, const PartitionResult& result, bool packed,
                  v1::PartitionResult& out);
 
+void WriteProjection(const Description& description, Projection projection, v1::Projection& out);
+
 void WriteDescription(const Description& description, v1::Description& out);
 
 }  // namespace partitiond::wire

@@ -10,7 +10,7 @@
 namespace partitiond::wire {
 
 // The result borrows the message's text.
-absl::StatusOr<Spec> ReadSpec(const v1::Spec& message);
+absl::StatusOr<Spec> ReadSpec(const v1::Spec& message, const Limits& limits);
 
 absl::StatusOr<PartitionOptions> ReadPartitionOptions(const v1::PartitionOptions& message,
                                                       const Limits& limits);

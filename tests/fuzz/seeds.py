@@ -59,6 +59,10 @@ def requests_for(columns, by, batch):
         read = {"zone": "Europe/Oslo", "bad_rows": "BAD_ROW_POLICY_REPORT", "may_be_absent": ["v"]}
         options = {"read": read, "packed": packed, "group_ids": True, "row_tuples": True}
         spec = {"short_form": {"columns": columns, "partition_by": by}}
+        if packed:
+            options |= {"sort_keys": True, "summaries": True}
+            options["locations"] = {"table_location": "s3://b/db/t", "file_name": "f{n}"}
+            spec["order"] = {"kind": "ORDER_KIND_HILBERT", "columns": [{"name": by.split(",")[0]}]}
         yield api.PartitionRequest(spec=spec, options=options, batch=batch).SerializeToString()
 
 
@@ -82,9 +86,12 @@ def requests():
 
 
 def specs():
-    for case in [*vectors("iceberg-specs"), *vectors("iceberg-tuples")]:
-        rows = json_lines(case.get("rows", [])[:2])
-        yield "\0".join([json.dumps(case["schema"]), json.dumps(case["spec"]), "", rows]).encode()
+    for name in ("specs", "tuples", "sort", "projections"):
+        for case in vectors(f"iceberg-{name}"):
+            parts = [json.dumps(case["schema"]), json.dumps(case.get("spec", []))]
+            order = json.dumps(case["order"]) if "order" in case else ""
+            last = [case["filter"]] if "filter" in case else case.get("rows", [])[:4]
+            yield "\0".join([*parts, order, json_lines(last)]).encode()
     yield (ROOT / "examples/orders.metadata.json").read_bytes()
     columns = 'id bigint not null, "a b" decimal(9, 2), s struct<t: timestamp with time zone>'
     yield f'{columns}\0bucket(4, id) as b, days(s.t), truncate("a b", 2)\0\0{{"id": 1}}'.encode()

@@ -1,4 +1,5 @@
-// Up to four texts, parted by zero bytes, tried as every form of spec. The last is JSON rows.
+// Up to four texts, parted by zero bytes, tried as every form of spec. The last is tried as JSON
+// rows and as a filter.
 #include <algorithm>
 #include <array>
 
@@ -8,14 +9,21 @@
 namespace partitiond::fuzz {
 namespace {
 
-std::shared_ptr<const Plan> Try(const Spec& spec, std::string_view rows) {
-  const auto plan = Plan::Compile(spec);
+std::shared_ptr<const Plan> Try(const Spec::Table& table, std::string_view rows) {
+  const auto plan = Plan::Compile({table, {RowOrder::Kind::kTable}});
   if (!plan.ok()) {
     CheckRefusal(plan.status());
     return nullptr;
   }
-  const auto result = (*plan)->Partition(JsonBatch{rows}, {.read = {.report_bad_rows = true}});
+  const auto result = (*plan)->Partition(
+      JsonBatch{rows}, {.read = {.report_bad_rows = true}, .sort_keys = true, .summaries = true});
   if (result.ok()) CheckResult(*result);
+  if (const auto projection = (*plan)->Project(rows, JsonBatch{R"({"p": null})"});
+      projection.ok()) {
+    Require(Json::Parse(projection->inclusive_json, "filter").ok(), "a projection is JSON");
+    Require(projection->match_wholly.size() <= projection->may_match.size(),
+            "what matches wholly may match");
+  }
   Require(Json::Parse((*plan)->description().partition_type_json, "type").ok(),
           "a description is JSON");
   return *plan;
@@ -29,7 +37,7 @@ void Run(std::string_view input) {
   }
   const auto& [first, second, third, rows] = texts;
   Try(IcebergTable{first}, rows);
-  Try(ShortForm{first, second}, rows);
+  Try(ShortForm{first, second, third}, rows);
   if (const auto plan = Try(IcebergParts{first, second, third}, rows)) {
     const std::string& canonical = plan->description().spec_json;
     const auto again = Try(IcebergParts{first, canonical, third}, "");

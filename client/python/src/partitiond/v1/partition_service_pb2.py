@@ -16,7 +16,7 @@ from partitiond.v1 import result_pb2 as partitiond_dot_v1_dot_result__pb2
 from partitiond.v1 import spec_pb2 as partitiond_dot_v1_dot_spec__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n%partitiond/v1/partition_service.proto\x12\rpartitiond.v1\x1a\x19partitiond/v1/batch.proto\x1a\x1apartitiond/v1/result.proto\x1a\x18partitiond/v1/spec.proto\"\x8c\x01\n\x10PartitionRequest\x12!\n\x04spec\x18\x01 \x01(\x0b\x32\x13.partitiond.v1.Spec\x12\x30\n\x07options\x18\x02 \x01(\x0b\x32\x1f.partitiond.v1.PartitionOptions\x12#\n\x05\x62\x61tch\x18\x03 \x01(\x0b\x32\x14.partitiond.v1.Batch\"C\n\x11PartitionResponse\x12.\n\x06result\x18\x01 \x01(\x0b\x32\x1e.partitiond.v1.PartitionResult\"\x92\x01\n\x16PartitionStreamRequest\x12!\n\x04spec\x18\x01 \x01(\x0b\x32\x13.partitiond.v1.Spec\x12\x30\n\x07options\x18\x02 \x01(\x0b\x32\x1f.partitiond.v1.PartitionOptions\x12#\n\x05\x62\x61tch\x18\x03 \x01(\x0b\x32\x14.partitiond.v1.Batch\"I\n\x17PartitionStreamResponse\x12.\n\x06result\x18\x01 \x01(\x0b\x32\x1e.partitiond.v1.PartitionResult\"4\n\x0f\x44\x65scribeRequest\x12!\n\x04spec\x18\x01 \x01(\x0b\x32\x13.partitiond.v1.Spec\"C\n\x10\x44\x65scribeResponse\x12/\n\x0b\x64\x65scription\x18\x01 \x01(\x0b\x32\x1a.partitiond.v1.Description\"\x95\x01\n\x10PartitionOptions\x12(\n\x04read\x18\x01 \x01(\x0b\x32\x1a.partitiond.v1.ReadOptions\x12\x0e\n\x06packed\x18\x02 \x01(\x08\x12\x11\n\tgroup_ids\x18\x03 \x01(\x08\x12\x12\n\nrow_tuples\x18\x04 \x01(\x08\x12 \n\x18return_converted_columns\x18\x05 \x01(\x08\"a\n\x0bReadOptions\x12\x0c\n\x04zone\x18\x01 \x01(\t\x12\x15\n\rmay_be_absent\x18\x02 \x03(\t\x12-\n\x08\x62\x61\x64_rows\x18\x03 \x01(\x0e\x32\x1b.partitiond.v1.BadRowPolicy*b\n\x0c\x42\x61\x64RowPolicy\x12\x1e\n\x1a\x42\x41\x44_ROW_POLICY_UNSPECIFIED\x10\x00\x12\x17\n\x13\x42\x41\x44_ROW_POLICY_FAIL\x10\x01\x12\x19\n\x15\x42\x41\x44_ROW_POLICY_REPORT\x10\x02\x32\x9f\x02\n\x10PartitionService\x12S\n\tPartition\x12\x1f.partitiond.v1.PartitionRequest\x1a .partitiond.v1.PartitionResponse\"\x03\x90\x02\x01\x12\x64\n\x0fPartitionStream\x12%.partitiond.v1.PartitionStreamRequest\x1a&.partitiond.v1.PartitionStreamResponse(\x01\x30\x01\x12P\n\x08\x44\x65scribe\x12\x1e.partitiond.v1.DescribeRequest\x1a\x1f.partitiond.v1.DescribeResponse\"\x03\x90\x02\x01\x42\x15\n\x11\x64\x65v.partitiond.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n%partitiond/v1/partition_service.proto\x12\rpartitiond.v1\x1a\x19partitiond/v1/batch.proto\x1a\x1apartitiond/v1/result.proto\x1a\x18partitiond/v1/spec.proto\"\x8c\x01\n\x10PartitionRequest\x12!\n\x04spec\x18\x01 \x01(\x0b\x32\x13.partitiond.v1.Spec\x12\x30\n\x07options\x18\x02 \x01(\x0b\x32\x1f.partitiond.v1.PartitionOptions\x12#\n\x05\x62\x61tch\x18\x03 \x01(\x0b\x32\x14.partitiond.v1.Batch\"C\n\x11PartitionResponse\x12.\n\x06result\x18\x01 \x01(\x0b\x32\x1e.partitiond.v1.PartitionResult\"\x92\x01\n\x16PartitionStreamRequest\x12!\n\x04spec\x18\x01 \x01(\x0b\x32\x13.partitiond.v1.Spec\x12\x30\n\x07options\x18\x02 \x01(\x0b\x32\x1f.partitiond.v1.PartitionOptions\x12#\n\x05\x62\x61tch\x18\x03 \x01(\x0b\x32\x14.partitiond.v1.Batch\"I\n\x17PartitionStreamResponse\x12.\n\x06result\x18\x01 \x01(\x0b\x32\x1e.partitiond.v1.PartitionResult\"4\n\x0f\x44\x65scribeRequest\x12!\n\x04spec\x18\x01 \x01(\x0b\x32\x13.partitiond.v1.Spec\"C\n\x10\x44\x65scribeResponse\x12/\n\x0b\x64\x65scription\x18\x01 \x01(\x0b\x32\x1a.partitiond.v1.Description\"n\n\x0eProjectRequest\x12!\n\x04spec\x18\x01 \x01(\x0b\x32\x13.partitiond.v1.Spec\x12\x13\n\x0b\x66ilter_json\x18\x02 \x01(\t\x12$\n\x06tuples\x18\x03 \x01(\x0b\x32\x14.partitiond.v1.Batch\"@\n\x0fProjectResponse\x12-\n\nprojection\x18\x01 \x01(\x0b\x32\x19.partitiond.v1.Projection\"\xf2\x01\n\x10PartitionOptions\x12(\n\x04read\x18\x01 \x01(\x0b\x32\x1a.partitiond.v1.ReadOptions\x12\x0e\n\x06packed\x18\x02 \x01(\x08\x12\x11\n\tgroup_ids\x18\x03 \x01(\x08\x12\x12\n\nrow_tuples\x18\x04 \x01(\x08\x12 \n\x18return_converted_columns\x18\x05 \x01(\x08\x12\x11\n\tsort_keys\x18\x06 \x01(\x08\x12\x11\n\tsummaries\x18\x07 \x01(\x08\x12\x35\n\tlocations\x18\x08 \x01(\x0b\x32\".partitiond.v1.ObjectStorageLayout\"\x8b\x01\n\x13ObjectStorageLayout\x12\x16\n\x0etable_location\x18\x01 \x01(\t\x12\x15\n\rdata_location\x18\x02 \x01(\t\x12\x1c\n\x14omit_partition_paths\x18\x03 \x01(\x08\x12\x11\n\tfile_name\x18\x04 \x01(\t\x12\x14\n\x0c\x66irst_number\x18\x05 \x01(\x04\"a\n\x0bReadOptions\x12\x0c\n\x04zone\x18\x01 \x01(\t\x12\x15\n\rmay_be_absent\x18\x02 \x03(\t\x12-\n\x08\x62\x61\x64_rows\x18\x03 \x01(\x0e\x32\x1b.partitiond.v1.BadRowPolicy*b\n\x0c\x42\x61\x64RowPolicy\x12\x1e\n\x1a\x42\x41\x44_ROW_POLICY_UNSPECIFIED\x10\x00\x12\x17\n\x13\x42\x41\x44_ROW_POLICY_FAIL\x10\x01\x12\x19\n\x15\x42\x41\x44_ROW_POLICY_REPORT\x10\x02\x32\xee\x02\n\x10PartitionService\x12S\n\tPartition\x12\x1f.partitiond.v1.PartitionRequest\x1a .partitiond.v1.PartitionResponse\"\x03\x90\x02\x01\x12\x64\n\x0fPartitionStream\x12%.partitiond.v1.PartitionStreamRequest\x1a&.partitiond.v1.PartitionStreamResponse(\x01\x30\x01\x12P\n\x08\x44\x65scribe\x12\x1e.partitiond.v1.DescribeRequest\x1a\x1f.partitiond.v1.DescribeResponse\"\x03\x90\x02\x01\x12M\n\x07Project\x12\x1d.partitiond.v1.ProjectRequest\x1a\x1e.partitiond.v1.ProjectResponse\"\x03\x90\x02\x01\x42\x15\n\x11\x64\x65v.partitiond.v1P\x01\x62\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'partitiond.v1.partition_service_pb2', globals())
@@ -28,8 +28,10 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _PARTITIONSERVICE.methods_by_name['Partition']._serialized_options = b'\220\002\001'
   _PARTITIONSERVICE.methods_by_name['Describe']._options = None
   _PARTITIONSERVICE.methods_by_name['Describe']._serialized_options = b'\220\002\001'
-  _BADROWPOLICY._serialized_start=947
-  _BADROWPOLICY._serialized_end=1045
+  _PARTITIONSERVICE.methods_by_name['Project']._options = None
+  _PARTITIONSERVICE.methods_by_name['Project']._serialized_options = b'\220\002\001'
+  _BADROWPOLICY._serialized_start=1360
+  _BADROWPOLICY._serialized_end=1458
   _PARTITIONREQUEST._serialized_start=138
   _PARTITIONREQUEST._serialized_end=278
   _PARTITIONRESPONSE._serialized_start=280
@@ -42,10 +44,16 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _DESCRIBEREQUEST._serialized_end=625
   _DESCRIBERESPONSE._serialized_start=627
   _DESCRIBERESPONSE._serialized_end=694
-  _PARTITIONOPTIONS._serialized_start=697
-  _PARTITIONOPTIONS._serialized_end=846
-  _READOPTIONS._serialized_start=848
-  _READOPTIONS._serialized_end=945
-  _PARTITIONSERVICE._serialized_start=1048
-  _PARTITIONSERVICE._serialized_end=1335
+  _PROJECTREQUEST._serialized_start=696
+  _PROJECTREQUEST._serialized_end=806
+  _PROJECTRESPONSE._serialized_start=808
+  _PROJECTRESPONSE._serialized_end=872
+  _PARTITIONOPTIONS._serialized_start=875
+  _PARTITIONOPTIONS._serialized_end=1117
+  _OBJECTSTORAGELAYOUT._serialized_start=1120
+  _OBJECTSTORAGELAYOUT._serialized_end=1259
+  _READOPTIONS._serialized_start=1261
+  _READOPTIONS._serialized_end=1358
+  _PARTITIONSERVICE._serialized_start=1461
+  _PARTITIONSERVICE._serialized_end=1827
 # @@protoc_insertion_point(module_scope)

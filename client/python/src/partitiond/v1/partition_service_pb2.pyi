@@ -24,19 +24,39 @@ class DescribeResponse(_message.Message):
     description: _spec_pb2.Description
     def __init__(self, description: _Optional[_Union[_spec_pb2.Description, _Mapping]] = ...) -> None: ...
 
+class ObjectStorageLayout(_message.Message):
+    __slots__ = ["data_location", "file_name", "first_number", "omit_partition_paths", "table_location"]
+    DATA_LOCATION_FIELD_NUMBER: _ClassVar[int]
+    FILE_NAME_FIELD_NUMBER: _ClassVar[int]
+    FIRST_NUMBER_FIELD_NUMBER: _ClassVar[int]
+    OMIT_PARTITION_PATHS_FIELD_NUMBER: _ClassVar[int]
+    TABLE_LOCATION_FIELD_NUMBER: _ClassVar[int]
+    data_location: str
+    file_name: str
+    first_number: int
+    omit_partition_paths: bool
+    table_location: str
+    def __init__(self, table_location: _Optional[str] = ..., data_location: _Optional[str] = ..., omit_partition_paths: bool = ..., file_name: _Optional[str] = ..., first_number: _Optional[int] = ...) -> None: ...
+
 class PartitionOptions(_message.Message):
-    __slots__ = ["group_ids", "packed", "read", "return_converted_columns", "row_tuples"]
+    __slots__ = ["group_ids", "locations", "packed", "read", "return_converted_columns", "row_tuples", "sort_keys", "summaries"]
     GROUP_IDS_FIELD_NUMBER: _ClassVar[int]
+    LOCATIONS_FIELD_NUMBER: _ClassVar[int]
     PACKED_FIELD_NUMBER: _ClassVar[int]
     READ_FIELD_NUMBER: _ClassVar[int]
     RETURN_CONVERTED_COLUMNS_FIELD_NUMBER: _ClassVar[int]
     ROW_TUPLES_FIELD_NUMBER: _ClassVar[int]
+    SORT_KEYS_FIELD_NUMBER: _ClassVar[int]
+    SUMMARIES_FIELD_NUMBER: _ClassVar[int]
     group_ids: bool
+    locations: ObjectStorageLayout
     packed: bool
     read: ReadOptions
     return_converted_columns: bool
     row_tuples: bool
-    def __init__(self, read: _Optional[_Union[ReadOptions, _Mapping]] = ..., packed: bool = ..., group_ids: bool = ..., row_tuples: bool = ..., return_converted_columns: bool = ...) -> None: ...
+    sort_keys: bool
+    summaries: bool
+    def __init__(self, read: _Optional[_Union[ReadOptions, _Mapping]] = ..., packed: bool = ..., group_ids: bool = ..., row_tuples: bool = ..., return_converted_columns: bool = ..., sort_keys: bool = ..., summaries: bool = ..., locations: _Optional[_Union[ObjectStorageLayout, _Mapping]] = ...) -> None: ...
 
 class PartitionRequest(_message.Message):
     __slots__ = ["batch", "options", "spec"]
@@ -69,6 +89,22 @@ class PartitionStreamResponse(_message.Message):
     RESULT_FIELD_NUMBER: _ClassVar[int]
     result: _result_pb2.PartitionResult
     def __init__(self, result: _Optional[_Union[_result_pb2.PartitionResult, _Mapping]] = ...) -> None: ...
+
+class ProjectRequest(_message.Message):
+    __slots__ = ["filter_json", "spec", "tuples"]
+    FILTER_JSON_FIELD_NUMBER: _ClassVar[int]
+    SPEC_FIELD_NUMBER: _ClassVar[int]
+    TUPLES_FIELD_NUMBER: _ClassVar[int]
+    filter_json: str
+    spec: _spec_pb2.Spec
+    tuples: _batch_pb2.Batch
+    def __init__(self, spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ..., filter_json: _Optional[str] = ..., tuples: _Optional[_Union[_batch_pb2.Batch, _Mapping]] = ...) -> None: ...
+
+class ProjectResponse(_message.Message):
+    __slots__ = ["projection"]
+    PROJECTION_FIELD_NUMBER: _ClassVar[int]
+    projection: _result_pb2.Projection
+    def __init__(self, projection: _Optional[_Union[_result_pb2.Projection, _Mapping]] = ...) -> None: ...
 
 class ReadOptions(_message.Message):
     __slots__ = ["bad_rows", "may_be_absent", "zone"]
