@@ -77,7 +77,8 @@ Column RandomColumn(std::mt19937_64& random, std::size_t rows) {
       if constexpr (std::is_same_v<T, std::string_view>) {
         builder.Append<T>(std::to_string(choice / 2) + std::string(padding + (choice % 2), '\0'));
       } else {
-        builder.Append(static_cast<T>(base + (choice * stride)));
+        const std::uint64_t number = base + (choice * stride);
+        builder.Append(static_cast<T>(number));
       }
     });
   }
