@@ -254,6 +254,7 @@ ABUSES = [
     [*([abuse] for abuse in ABUSES), ABUSES],
     ids=lambda abuses: abuses[0].__name__ if len(abuses) == 1 else "together",
 )
+@pytest.mark.memory
 def test_memory_stays_under_512_mib(bin_dir, abuses, record_property):
     with serving(bin_dir) as (server, channel):
 
