@@ -1,37 +1,72 @@
-"""The calls that a writer makes."""
+"""The blocking client and the asyncio one. Each runs the same calls over its own connection."""
 
 from __future__ import annotations
 
+import asyncio
 import functools
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
+from typing import Any, ClassVar, Concatenate, Generic, ParamSpec, TypeVar
 
-from partitiond._batches import BatchSize, rows_of
-from partitiond._connection import Connection
-from partitiond._description import Description, describe_request, read_description
+from partitiond._batches import BatchSize
+from partitiond._calls import Calls
+from partitiond._connection import AsyncConnection, Connection
 from partitiond._errors import PartitiondError
-from partitiond._job import BadRowPolicy, Job, make_options
-from partitiond._result import Partitioning
-from partitiond._spec import IcebergSpec
+from partitiond._retries import Patience
+from partitiond._steps import Request, Steps
 from partitiond._tls import Tls
 
-# A grpc.health.v1.HealthCheckResponse whose status is SERVING.
-_SERVING = b"\x08\x01"
+P = ParamSpec("P")
+T = TypeVar("T")
+C = TypeVar("C", Connection, AsyncConnection)
 
 
-class Client:
-    """A connection to partitiond, opened on first use. Threads can share one.
+@dataclass(frozen=True)
+class _Done(Generic[T]):
+    value: T
 
-    Args:
-        address: `host:port`, `unix:PATH`, or `dns:///name:port` to take turns among all of a
-            name's addresses.
-        timeout: Seconds to wait for the reply to each message, retries included, or None for no
-            limit.
-        retry_for: Seconds to keep trying a message while the server is away or busy; 0 for never.
-        tls: How to secure the connection, or None for plaintext.
-        max_batch_rows: The most rows to send in one message.
-        max_batch_bytes: The most bytes of values to send in one message.
-    """
+
+def _advance(steps: Steps[T], outcome: bytes | PartitiondError | None) -> Request | _Done[T]:
+    """Hands over the outcome of the last request, if any, and works until the next one."""
+    try:
+        if outcome is None:
+            return next(steps)
+        return steps.throw(outcome) if isinstance(outcome, PartitiondError) else steps.send(outcome)
+    except StopIteration as finished:
+        return _Done(finished.value)
+
+
+def _blocking(
+    call: Callable[Concatenate[Calls, P], Steps[T]],
+) -> Callable[Concatenate[Client, P], T]:
+    @functools.wraps(call)
+    def method(self: Client, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        steps = call(self._calls, *args, **kwargs)
+        outcome = None
+        while isinstance(step := _advance(steps, outcome), Request):
+            outcome = self._connection.send(step)
+        return step.value
+
+    return method
+
+
+def _awaitable(
+    call: Callable[Concatenate[Calls, P], Steps[T]],
+) -> Callable[Concatenate[AsyncClient, P], Coroutine[Any, Any, T]]:
+    @functools.wraps(call)
+    async def method(self: AsyncClient, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        steps = call(self._calls, *args, **kwargs)
+        outcome = None
+        # Reading, encoding and merging take time that grows with the data, so a thread does them.
+        while isinstance(step := await asyncio.to_thread(_advance, steps, outcome), Request):
+            outcome = await self._connection.send(step)
+        return step.value
+
+    return method
+
+
+class _BaseClient(Generic[C]):
+    _connection_type: ClassVar[Any]
 
     def __init__(
         self,
@@ -43,64 +78,32 @@ class Client:
         max_batch_rows: int = 1 << 18,
         max_batch_bytes: int = 8 << 20,
     ) -> None:
-        if not retry_for >= 0:
-            raise ValueError("retry_for must be 0 or more seconds")
-        self._retry_for = retry_for
-        self._batch_size = BatchSize(max_batch_rows, max_batch_bytes)
-        self._connection = Connection(address, tls, timeout)
-        self._cached_description = functools.lru_cache(maxsize=64)(self.describe)
-
-    def health(self) -> bool:
-        """Whether the server is serving. Raises UnavailableError, at once, if it is away."""
-        return self._connection.call("/grpc.health.v1.Health/Check", b"", retry_for=0) == _SERVING
-
-    def describe(self, spec: IcebergSpec) -> Description:
-        """Checks a spec and says what it means."""
-        _check_type(spec)
-        return read_description(self._call("Describe", describe_request(spec)))
-
-    def partition(
-        self,
-        spec: IcebergSpec,
-        data: Any,
-        *,
-        zone: str | None = None,
-        may_be_absent: Iterable[str] = (),
-        bad_rows: BadRowPolicy = "fail",
-        group_ids: bool = False,
-        row_tuples: bool = False,
-    ) -> Partitioning:
-        """Groups rows by partition. Returns the answer for all of them, or raises.
+        """Checks the settings. Nothing is sent until the first call.
 
         Args:
-            spec: The table's definition.
-            data: A pyarrow table, batch or reader, a pandas or Polars DataFrame, a DuckDB relation,
-                any other producer of Arrow PyCapsules, or JSON Lines as bytes.
-            zone: An IANA zone or an offset. With it, wall-clock timestamps may go to a column with
-                a zone, and instants to a column without one.
-            may_be_absent: Dotted names of columns that the data may lack. Such a column takes its
-                write default, or else null.
-            bad_rows: "fail" raises BadRowError for the first row that cannot be placed. "report"
-                lists such rows in the result and places the rest.
-            group_ids: Also return each row's group.
-            row_tuples: Also return each row's tuple.
+            address: `host:port`, `unix:PATH`, or `dns:///name:port` to take turns among all of a
+                name's addresses.
+            timeout: Seconds to wait for the reply to each message, retries included, or None for
+                no limit.
+            retry_for: Seconds to keep trying a message while the server is away or busy; 0 for
+                never.
+            tls: How to secure the connection, or None for plaintext.
+            max_batch_rows: The most rows to send in one message.
+            max_batch_bytes: The most bytes of values to send in one message.
         """
-        _check_type(spec)
-        options = make_options(zone, may_be_absent, bad_rows, group_ids, row_tuples)
-        needed = [column.path for column in self._cached_description(spec).input_columns]
-        steps = Job(spec, options, rows_of(data, needed), self._batch_size).run()
-        try:
-            request = next(steps)
-            while True:
-                try:
-                    reply = self._call("Partition", request)
-                except PartitiondError as error:
-                    request = steps.throw(error)
-                else:
-                    request = steps.send(reply)
-        except StopIteration as finished:
-            result: Partitioning = finished.value
-            return result
+        self._calls = Calls(BatchSize(max_batch_rows, max_batch_bytes))
+        self._connection: C = self._connection_type(address, tls, Patience(timeout, retry_for))
+
+
+class Client(_BaseClient[Connection]):
+    """A connection to partitiond, opened on first use. Threads can share one."""
+
+    _connection_type = Connection
+
+    health = _blocking(Calls.health)
+    describe = _blocking(Calls.describe)
+    partition = _blocking(Calls.partition)
+    project = _blocking(Calls.project)
 
     def close(self) -> None:
         self._connection.close()
@@ -111,11 +114,22 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _call(self, name: str, request: bytes) -> bytes:
-        method = f"/partitiond.v1.PartitionService/{name}"
-        return self._connection.call(method, request, self._retry_for)
 
+class AsyncClient(_BaseClient[AsyncConnection]):
+    """`Client` for asyncio. It belongs to the loop that first uses it, whose tasks can share it."""
 
-def _check_type(spec: object) -> None:
-    if not isinstance(spec, IcebergSpec):
-        raise TypeError(f"spec must be an IcebergSpec, not {type(spec).__name__}")
+    _connection_type = AsyncConnection
+
+    health = _awaitable(Calls.health)
+    describe = _awaitable(Calls.describe)
+    partition = _awaitable(Calls.partition)
+    project = _awaitable(Calls.project)
+
+    async def close(self) -> None:
+        await self._connection.close()
+
+    async def __aenter__(self) -> AsyncClient:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()

@@ -1,13 +1,17 @@
-"""A channel to the server, and retries. All I/O is here."""
+"""Channels to the server. All I/O is here."""
 
-import math
-import random
+import asyncio
+import functools
 import threading
-import time
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
 
 import grpc
 
-from partitiond._errors import UnavailableError, from_failed_call
+from partitiond._errors import PartitiondError, UnavailableError, from_failed_call
+from partitiond._retries import Attempts, Patience
+from partitiond._steps import Request
 from partitiond._tls import Tls, credentials
 
 _CHANNEL_OPTIONS: dict[str, int | str] = {
@@ -26,50 +30,78 @@ _CHANNEL_OPTIONS: dict[str, int | str] = {
     "grpc.dns_min_time_between_resolutions_ms": 1000,
 }
 
-_FIRST_PAUSE = 0.02
-_LONGEST_PAUSE = 0.5
-
-# The shared generator may have been seeded, alike in every writer.
-_CHANCE = random.SystemRandom()
-
 
 class Connection:
-    def __init__(self, address: str, tls: Tls | None, timeout: float | None) -> None:
-        self._timeout = math.inf if timeout is None else timeout
-        self._channel = _open_channel(address, tls)
+    def __init__(self, address: str, tls: Tls | None, patience: Patience) -> None:
+        self._patience = patience
+        self._channel = _channel_opener(grpc, address, tls)()
         self._closed = threading.Event()
 
-    def call(self, method: str, request: bytes, retry_for: float) -> bytes:
-        """The reply. Keeps trying for up to `retry_for` seconds after the first failure."""
-        send = self._channel.unary_unary(method)
-        last_start = deadline = time.monotonic() + self._timeout
-        longest_pause = _FIRST_PAUSE
+    def send(self, request: Request) -> bytes | PartitiondError:
+        """The reply, or the failure that retries did not overcome."""
+        start = self._channel.unary_unary(request.method)
+        attempts = Attempts(self._patience, request.may_retry)
         while True:
-            timeout = None if deadline == math.inf else deadline - time.monotonic()
             try:
-                return bytes(send(request, timeout=timeout))
+                return bytes(start(request.body, timeout=attempts.time_left()))
             except grpc.RpcError as failure:
                 error = from_failed_call(failure)
-            now = time.monotonic()
-            last_start = min(last_start, now + retry_for)
-            # Chance keeps the clients of a restarted server from all coming back at once.
-            pause = _CHANCE.uniform(longest_pause / 2, longest_pause)
-            may_retry = isinstance(error, UnavailableError) and now + pause < last_start
-            if not may_retry or self._closed.wait(pause):
-                raise error
-            longest_pause = min(2 * longest_pause, _LONGEST_PAUSE)
+            pause = attempts.pause_after(error)
+            if pause is None or self._closed.wait(pause):
+                return error
 
     def close(self) -> None:
         self._closed.set()
         self._channel.close()
 
 
-def _open_channel(address: str, tls: Tls | None) -> grpc.Channel:
+class AsyncConnection:
+    """The same methods as Connection, for asyncio."""
+
+    def __init__(self, address: str, tls: Tls | None, patience: Patience) -> None:
+        self._patience = patience
+        # A channel is tied to the loop that it is opened in, and there may be none yet.
+        self._open = _channel_opener(grpc.aio, address, tls)
+        self._channel: Any = None
+        self._closed = False
+
+    async def send(self, request: Request) -> bytes | PartitiondError:
+        if self._closed:
+            raise ValueError("the client is closed")
+        self._channel = self._channel or self._open()
+        start = self._channel.unary_unary(request.method)
+        attempts = Attempts(self._patience, request.may_retry)
+        while not self._closed:
+            call = start(request.body, timeout=attempts.time_left())
+            try:
+                # Awaiting the call itself would make closing look like the task's cancellation.
+                await call.code()
+                if self._closed:
+                    break
+                return bytes(await call)
+            except grpc.RpcError as failure:
+                error = from_failed_call(failure)
+            finally:
+                call.cancel()
+            pause = attempts.pause_after(error)
+            if pause is None:
+                return error
+            await asyncio.sleep(pause)
+        return UnavailableError("the client was closed")
+
+    async def close(self) -> None:
+        self._closed = True
+        if self._channel:
+            await self._channel.close()
+
+
+def _channel_opener(library: ModuleType, address: str, tls: Tls | None) -> Callable[[], Any]:
+    """Reads the TLS files now. `library` is `grpc` or `grpc.aio`."""
     options = dict(_CHANNEL_OPTIONS)
     if address.startswith("dns:"):
         options["grpc.lb_policy_name"] = "round_robin"
     if tls is None:
-        return grpc.insecure_channel(address, list(options.items()))
+        return functools.partial(library.insecure_channel, address, [*options.items()])
     if tls.server_name:
         options["grpc.ssl_target_name_override"] = tls.server_name
-    return grpc.secure_channel(address, credentials(tls), list(options.items()))
+    return functools.partial(library.secure_channel, address, credentials(tls), [*options.items()])

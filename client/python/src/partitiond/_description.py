@@ -4,20 +4,27 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from partitiond import _wire
-from partitiond._spec import IcebergSpec
+from partitiond._steps import Steps, service_request
+from partitiond._wire import Message
 from partitiond.v1.partition_service_pb2 import DescribeRequest, DescribeResponse
 
 
 @dataclass(frozen=True)
 class PartitionField:
-    """One position of the partition tuple. Transforms and types are spelled as Iceberg does."""
+    """One position of the partition tuple. Transforms and types are spelled as Iceberg does.
+
+    Attributes:
+        preserves_order: Whether a greater source value never gives a smaller result.
+        can_project: Whether a filter on the source can prune by this field.
+    """
 
     field_id: int
     name: str
     transform: str
     source: str
     type: str
+    preserves_order: bool
+    can_project: bool
 
 
 @dataclass(frozen=True)
@@ -32,7 +39,10 @@ class InputColumn:
 
 @dataclass(frozen=True)
 class Description:
-    """A spec's partition fields, the columns it needs, and whether rows can be placed under it."""
+    """A spec's partition fields, the columns it needs, and whether rows can be placed under it.
+
+    `sort_order` is the table's, as parsed JSON, if sorting was asked for.
+    """
 
     spec_id: int
     writable: bool
@@ -41,24 +51,26 @@ class Description:
     input_columns: tuple[InputColumn, ...]
     partition_type: dict[str, Any]
     spec_json: str
+    sort_order: dict[str, Any] | None
 
 
-def describe_request(spec: IcebergSpec) -> bytes:
-    return _wire.Message().add_bytes(DescribeRequest.SPEC_FIELD_NUMBER, bytes(spec)).join()
-
-
-def read_description(reply: bytes) -> Description:
-    said = DescribeResponse.FromString(reply).description
+def describe(spec: bytes) -> Steps[Description]:
+    request = Message().add_bytes(DescribeRequest.SPEC_FIELD_NUMBER, spec)
+    said = DescribeResponse.FromString((yield service_request("Describe", request))).description
     return Description(
         spec_id=said.spec_id,
         writable=said.writable,
         unwritable_reason=said.unwritable_reason,
         fields=tuple(
-            PartitionField(f.field_id, f.name, f.transform, f.source, f.type) for f in said.fields
+            PartitionField(
+                f.field_id, f.name, f.transform, f.source, f.type, f.preserves_order, f.can_project
+            )
+            for f in said.fields
         ),
         input_columns=tuple(
             InputColumn(tuple(c.path), c.field_id, c.type, c.required) for c in said.input_columns
         ),
         partition_type=json.loads(said.partition_type_json),
         spec_json=said.spec_json,
+        sort_order=json.loads(said.sort_order_json) if said.sort_order_json else None,
     )

@@ -41,6 +41,10 @@ class InvalidSpecError(PartitiondError):
     """The table's definition is not valid."""
 
 
+class InvalidFilterError(PartitiondError):
+    """The filter is not valid for the table."""
+
+
 class UnwritableSpecError(PartitiondError):
     """The spec is valid, but no row can be placed under it."""
 
@@ -80,6 +84,7 @@ class DeadlineExceededError(PartitiondError):
 _BY_REASON: dict[str, type[PartitiondError]] = {
     "INVALID_REQUEST": InvalidRequestError,
     "INVALID_SPEC": InvalidSpecError,
+    "INVALID_FILTER": InvalidFilterError,
     "UNWRITABLE_SPEC": UnwritableSpecError,
     "MALFORMED_BATCH": MalformedBatchError,
     "MISSING_COLUMN": MissingColumnError,

@@ -1,5 +1,6 @@
 """Joins the replies for consecutive batches into one result."""
 
+import dataclasses
 import itertools
 from collections.abc import Iterable, Sequence
 
@@ -9,7 +10,8 @@ import pyarrow.compute as pc
 
 from partitiond._decode import to_array
 from partitiond._errors import PartitiondError
-from partitiond._result import NO_GROUP, Indexes, PackedGroups, Partitioning, RowFault
+from partitiond._result import NO_GROUP, FieldSummary, Indexes, PackedGroups, Partitioning, RowFault
+from partitiond._sorted_runs import merge_runs
 from partitiond.v1 import result_pb2
 from partitiond.v1.batch_pb2 import ArrowData, Column
 from partitiond.v1.partition_service_pb2 import PartitionOptions
@@ -38,13 +40,23 @@ def check_whole(reply: result_pb2.PartitionResult, rows_sent: int) -> None:
         )
 
 
-def merge(replies: Replies, options: PartitionOptions) -> Partitioning:
-    """`replies` are in row order, and all return the same columns."""
+def merge(replies: Replies, options: PartitionOptions, ordered: bool) -> Partitioning:
+    """`replies` are in row order, and all return the same columns.
+
+    If there are several and their groups are `ordered`, they have sort keys.
+    """
     *starts, row_count = itertools.accumulate((r.row_count for r in replies), initial=0)
     index_type = np.dtype(np.uint32 if row_count <= 2**32 else np.uint64)
     first_rows = np.array(starts, index_type)
     packed = [reply.packed_groups for reply in replies]
-    groups, merged_ids = _merge_groups(packed, first_rows)
+    groups, merged_ids = _merge_groups(packed, first_rows, options.HasField("locations"))
+    must_merge_runs = ordered and len(replies) > 1 and len(groups.rows) > 0
+    sort_keys = None
+    if must_merge_runs or options.sort_keys:
+        sort_keys = _chunked(reply.sort_keys.arrow for reply in replies)
+    if must_merge_runs:
+        rows = merge_runs(groups.rows, groups.row_offsets, sort_keys)
+        groups = dataclasses.replace(groups, rows=rows)
     faults = (
         RowFault(start + fault.row, fault.column, fault.cause)
         for reply, start in zip(replies, starts, strict=True)
@@ -63,6 +75,9 @@ def merge(replies: Replies, options: PartitionOptions) -> Partitioning:
         faults=tuple(itertools.islice(faults, _MAX_FAULTS)),
         changed_columns=_changed_columns(replies),
         absent_columns=absent_columns(replies),
+        sort_order_id=replies[0].sort_order_id if replies[0].HasField("sort_order_id") else None,
+        sort_keys=sort_keys if options.sort_keys else None,
+        summaries=_summaries(replies) if options.summaries else None,
         _packed=groups,
     )
 
@@ -90,21 +105,36 @@ def _changed_columns(replies: Replies) -> dict[tuple[str, ...], pa.ChunkedArray]
     return {path: _chunked(batch[path] for batch in batches) for path in batches[0]}
 
 
+def _summaries(replies: Replies) -> tuple[FieldSummary, ...]:
+    return tuple(map(_summary, zip(*(reply.summaries for reply in replies), strict=True)))
+
+
+def _summary(parts: Sequence[result_pb2.FieldSummary]) -> FieldSummary:
+    bounded = [part for part in parts if part.HasField("lower_bound")]
+    return FieldSummary(
+        contains_null=any(part.contains_null for part in parts),
+        contains_nan=any(part.contains_nan for part in parts),
+        lower_bound=min(bounded, key=lambda part: part.lower_key).lower_bound if bounded else None,
+        upper_bound=max(bounded, key=lambda part: part.upper_key).upper_bound if bounded else None,
+    )
+
+
 def _uint32s(data: bytes) -> Indexes:
     return np.frombuffer(data, np.uint32)
 
 
 def _merge_groups(
-    batches: Sequence[result_pb2.PackedGroups], first_rows: Indexes
+    batches: Sequence[result_pb2.PackedGroups], first_rows: Indexes, located: bool
 ) -> tuple[PackedGroups, Indexes]:
     """The distinct groups, and the position among them of every batch's groups in turn."""
     partitions = _named(batch.partitions for batch in batches)
     manifest_bytes = [_chunked(c) for c in zip(*(b.manifest_bytes for b in batches), strict=True)]
     paths = _chunked(batch.paths for batch in batches)
     keys = _chunked(batch.keys for batch in batches)
+    locations = _chunked(batch.locations for batch in batches) if located else None
     if len(batches) == 1 or len(keys) == 0:
         offsets, rows = _uint32s(batches[0].row_offsets), _uint32s(batches[0].rows)
-        groups = PackedGroups(partitions, manifest_bytes, paths, keys, offsets, rows)
+        groups = PackedGroups(partitions, manifest_bytes, paths, keys, locations, offsets, rows)
         return groups, np.arange(len(keys))
 
     # Arrow numbers distinct values as it meets them, so a group is new when it raises the maximum.
@@ -116,6 +146,7 @@ def _merge_groups(
         [column.filter(is_new) for column in manifest_bytes],
         paths.filter(is_new),
         keys.filter(is_new),
+        None if locations is None else locations.filter(is_new),
         *_merge_rows(batches, first_rows, merged_ids),
     )
     return groups, merged_ids

@@ -29,6 +29,19 @@ class RowFault:
 
 
 @dataclass(frozen=True)
+class FieldSummary:
+    """One partition field's values over all groups, as an Iceberg manifest list records them.
+
+    The bounds are manifest bytes. They are None if every value is null or NaN.
+    """
+
+    contains_null: bool
+    contains_nan: bool
+    lower_bound: bytes | None
+    upper_bound: bytes | None
+
+
+@dataclass(frozen=True)
 class PackedGroups:
     """All groups at once. Group g owns `rows[row_offsets[g]:row_offsets[g + 1]]`."""
 
@@ -36,6 +49,7 @@ class PackedGroups:
     manifest_bytes: list[pa.ChunkedArray]
     paths: pa.ChunkedArray
     keys: pa.ChunkedArray
+    locations: pa.ChunkedArray | None
     row_offsets: Indexes
     rows: Indexes
 
@@ -48,6 +62,7 @@ class _GroupValues:
         self.manifest_bytes = [PythonValues(column) for column in packed.manifest_bytes]
         self.paths = PythonValues(packed.paths)
         self.keys = PythonValues(packed.keys)
+        self.locations = None if packed.locations is None else PythonValues(packed.locations)
         self.row_offsets = packed.row_offsets
         self.rows = packed.rows
 
@@ -82,8 +97,14 @@ class Group:
         return bytes(self._values.keys[self._index])
 
     @property
+    def location(self) -> str | None:
+        """On request, where to write the group's file."""
+        locations = self._values.locations
+        return None if locations is None else str(locations[self._index])
+
+    @property
     def rows(self) -> Indexes:
-        """Ascending positions in the caller's data, as `take` wants them. Read-only."""
+        """Positions in the caller's data, ascending unless an order was asked for. Read-only."""
         offsets = self._values.row_offsets
         return self._values.rows[offsets[self._index] : offsets[self._index + 1]]
 
@@ -105,6 +126,9 @@ class Partitioning(Sequence[Group]):
         changed_columns: By path, the columns in which the server changed a value by a default,
             by rounding or by a zone. The data files must hold these values.
         absent_columns: The columns in `may_be_absent` that the data lacked.
+        sort_order_id: With `sort`, the id of the order that the rows are in; 0 if there is none.
+        sort_keys: On request, bytes for each row that compare as the rows do; null for a bad row.
+        summaries: On request, one for each partition field.
     """
 
     spec_id: int
@@ -115,6 +139,9 @@ class Partitioning(Sequence[Group]):
     faults: tuple[RowFault, ...]
     changed_columns: dict[tuple[str, ...], pa.ChunkedArray]
     absent_columns: tuple[str, ...]
+    sort_order_id: int | None
+    sort_keys: pa.ChunkedArray | None
+    summaries: tuple[FieldSummary, ...] | None
     _packed: PackedGroups
 
     @property

@@ -50,9 +50,9 @@ class IcebergSpec:
         return cls.from_metadata(table.metadata.model_dump_json(include=attributes), spec_id)
 
     @classmethod
-    def from_text(cls, columns: str, partition_by: str = "") -> IcebergSpec:
-        """From the short form: `"id long, ts timestamptz"` and `"day(ts), bucket(16, id)"`."""
-        short_form = spec_pb2.ShortForm(columns=columns, partition_by=partition_by)
+    def from_text(cls, columns: str, partition_by: str = "", sort_by: str = "") -> IcebergSpec:
+        """From the short form: `"id long, ts timestamp"`, `"day(ts), bucket(8, id)"`, `"id"`."""
+        short_form = spec_pb2.ShortForm(columns=columns, partition_by=partition_by, sort_by=sort_by)
         return cls._from_message(spec_pb2.Spec(short_form=short_form))
 
     @classmethod

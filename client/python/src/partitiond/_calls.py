@@ -1,0 +1,133 @@
+"""The calls that a writer makes, which both clients offer as methods."""
+
+import dataclasses
+from collections.abc import Iterable
+from typing import Any
+
+from partitiond import _projection
+from partitiond._batches import BatchSize, rows_of
+from partitiond._description import Description, describe
+from partitiond._job import Job
+from partitiond._options import BadRowPolicy, ObjectStorageLayout, read_options
+from partitiond._order import Clustering, row_order
+from partitiond._projection import Filter, Projection, Tuples
+from partitiond._result import Partitioning
+from partitiond._spec import IcebergSpec
+from partitiond._steps import Request, Steps
+from partitiond.v1 import partition_service_pb2 as api
+from partitiond.v1.spec_pb2 import Spec
+
+# A grpc.health.v1.HealthCheckResponse whose status is SERVING.
+_SERVING = b"\x08\x01"
+
+_MAX_DESCRIPTIONS = 64
+
+
+class Calls:
+    def __init__(self, batch_size: BatchSize) -> None:
+        self._batch_size = batch_size
+        self._descriptions: dict[bytes, Description] = {}
+
+    def health(self) -> Steps[bool]:
+        """Whether the server is serving. Raises UnavailableError, at once, if it is away."""
+        return (yield Request("/grpc.health.v1.Health/Check", b"", may_retry=False)) == _SERVING
+
+    def describe(
+        self, spec: IcebergSpec, *, sort: bool = False, cluster: Clustering | None = None
+    ) -> Steps[Description]:
+        """Checks a spec and says what it means. `sort` and `cluster` are as for `partition`."""
+        return (yield from describe(_serialize(spec, sort, cluster)))
+
+    def partition(
+        self,
+        spec: IcebergSpec,
+        data: Any,
+        *,
+        zone: str | None = None,
+        may_be_absent: Iterable[str] = (),
+        bad_rows: BadRowPolicy = "fail",
+        group_ids: bool = False,
+        row_tuples: bool = False,
+        sort: bool = False,
+        cluster: Clustering | None = None,
+        sort_keys: bool = False,
+        summaries: bool = False,
+        locations: ObjectStorageLayout | None = None,
+        return_converted_columns: bool = False,
+    ) -> Steps[Partitioning]:
+        """Groups rows by partition. Returns the answer for all of them, or raises.
+
+        Args:
+            spec: The table's definition.
+            data: A pyarrow table, batch or reader, a pandas or Polars DataFrame, a DuckDB relation,
+                any other producer of Arrow PyCapsules, or JSON Lines as bytes.
+            zone: An IANA zone or an offset. With it, wall-clock timestamps may go to a column with
+                a zone, and instants to a column without one.
+            may_be_absent: Dotted names of columns that the data may lack. Such a column takes its
+                write default, or else null.
+            bad_rows: "fail" raises BadRowError for the first row that cannot be placed. "report"
+                lists such rows in the result and places the rest.
+            group_ids: Also return each row's group.
+            row_tuples: Also return each row's tuple.
+            sort: Put each group's rows in the table's sort order. Ties keep the data's order.
+            cluster: Or put them in order along a curve.
+            sort_keys: Also return bytes for each row that compare as the rows do.
+            summaries: Also return a summary of each partition field, for a manifest list.
+            locations: Also return where to write each group's file.
+            return_converted_columns: Count as changed every column that had to be converted to
+                the table's type, even if no value changed.
+        """
+        serialized = _serialize(spec, sort, cluster)
+        options = api.PartitionOptions(
+            read=read_options(zone, may_be_absent, bad_rows),
+            packed=True,
+            group_ids=group_ids,
+            row_tuples=row_tuples,
+            return_converted_columns=return_converted_columns,
+            sort_keys=sort_keys,
+            summaries=summaries,
+            locations=None if locations is None else dataclasses.asdict(locations),
+        )
+        description = yield from self._cached_description(serialized)
+        rows = rows_of(data, [column.path for column in description.input_columns])
+        ordered = cluster is not None or bool((description.sort_order or {}).get("fields"))
+        return (yield from Job(serialized, ordered, options, rows, self._batch_size).run())
+
+    def project(
+        self, spec: IcebergSpec, filter: Filter, tuples: Tuples | None = None
+    ) -> Steps[Projection]:
+        """Turns a filter on rows into filters on partitions, and tests tuples against them.
+
+        Args:
+            spec: The table's definition.
+            filter: An Iceberg predicate in the REST catalog's JSON, as text or parsed.
+            tuples: A result of `partition`, a table with a column for each partition field, or
+                dicts like `Group.partition`.
+        """
+        serialized = _serialize(spec)
+        rows = None
+        if tuples is not None:
+            description = yield from self._cached_description(serialized)
+            if isinstance(tuples, Partitioning) and tuples.spec_id != description.spec_id:
+                raise ValueError(
+                    f"the tuples were made under spec {tuples.spec_id}, not {description.spec_id}"
+                )
+            rows = _projection.tuple_rows(tuples, description.fields)
+        return (yield from _projection.project(serialized, filter, rows, self._batch_size))
+
+    def _cached_description(self, spec: bytes) -> Steps[Description]:
+        description = self._descriptions.get(spec)
+        if description is None:
+            description = yield from describe(spec)
+            if len(self._descriptions) >= _MAX_DESCRIPTIONS:
+                self._descriptions.clear()
+            self._descriptions[spec] = description
+        return description
+
+
+def _serialize(spec: object, sort: bool = False, cluster: Clustering | None = None) -> bytes:
+    if not isinstance(spec, IcebergSpec):
+        raise TypeError(f"spec must be an IcebergSpec, not {type(spec).__name__}")
+    # Protobuf reads two messages end to end as one that has the fields of both.
+    order: bytes = Spec(order=row_order(sort, cluster)).SerializeToString()
+    return bytes(spec) + order

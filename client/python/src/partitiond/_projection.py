@@ -1,0 +1,95 @@
+"""What a filter on rows says of partitions."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from partitiond._batches import ArrowRows, BatchSize, Rows, rows_of
+from partitiond._columns import select
+from partitiond._description import PartitionField
+from partitiond._errors import MissingColumnError
+from partitiond._result import Partitioning
+from partitiond._spelling import to_json
+from partitiond._steps import Steps, in_batches, service_request
+from partitiond._wire import Message
+from partitiond.v1.partition_service_pb2 import ProjectRequest, ProjectResponse
+
+Filter = str | bytes | bool | Mapping[str, Any]
+Tuples = Partitioning | pa.Table | Iterable[Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class Projection:
+    """Two filters on partition tuples, as parsed JSON in the REST catalog's `term` form.
+
+    Attributes:
+        spec_id: The spec whose fields the filters name.
+        inclusive: Holds for every partition in which some row may match.
+        strict: Holds only for partitions in which every row matches.
+        may_match: The positions of the given tuples in which some row may match, ascending. None
+            if no tuples were given.
+        match_wholly: Likewise, of those in which every row matches.
+    """
+
+    spec_id: int
+    inclusive: dict[str, Any] | bool
+    strict: dict[str, Any] | bool
+    may_match: list[int] | None
+    match_wholly: list[int] | None
+
+
+def tuple_rows(tuples: Tuples, fields: Sequence[PartitionField]) -> Rows:
+    needed = [(field.name,) for field in fields]
+    if isinstance(tuples, Partitioning):
+        # The tuples of an unpartitioned table have no column to count them by.
+        return ArrowRows(select(tuples.partitions, needed)[0], len(tuples))
+    if not hasattr(tuples, "__arrow_c_stream__"):
+        tuples = "\n".join(_line(*each, fields) for each in enumerate(tuples)).encode()
+    return rows_of(tuples, needed)
+
+
+def _line(row: int, values: Mapping[str, Any], fields: Sequence[PartitionField]) -> str:
+    if not isinstance(values, Mapping):
+        raise TypeError(f"tuple {row} must be a dict, not {type(values).__name__}")
+    for field in fields:
+        # In JSON a missing key is null, which would prune the wrong partitions.
+        if field.name not in values:
+            raise MissingColumnError(f"tuple {row} lacks {field.name!r}", field=field.name, row=row)
+    return to_json({field.name: values[field.name] for field in fields})
+
+
+def project(
+    spec: bytes, row_filter: Filter, tuples: Rows | None, size: BatchSize
+) -> Steps[Projection]:
+    text = row_filter if isinstance(row_filter, str | bytes) else to_json(row_filter)
+    filter_json = text.encode() if isinstance(text, str) else text
+    may_match: list[int] = []
+    match_wholly: list[int] = []
+
+    def send(batch: Message | None) -> Steps[Any]:
+        request = Message().add_bytes(ProjectRequest.SPEC_FIELD_NUMBER, spec)
+        request.add_bytes(ProjectRequest.FILTER_JSON_FIELD_NUMBER, filter_json)
+        if batch is not None:
+            request.add_message(ProjectRequest.TUPLES_FIELD_NUMBER, batch)
+        return ProjectResponse.FromString((yield service_request("Project", request))).projection
+
+    def test(rows: Rows, batch: Message, first_row: int) -> Steps[tuple[Any, int]]:
+        reply = yield from send(batch)
+        may_match.extend(first_row + index for index in reply.may_match)
+        match_wholly.extend(first_row + index for index in reply.match_wholly)
+        return reply, rows.count
+
+    if tuples is None:
+        said = yield from send(None)
+    else:
+        said, *_ = yield from in_batches(tuples, size, test)
+    return Projection(
+        spec_id=said.spec_id,
+        inclusive=json.loads(said.inclusive_json),
+        strict=json.loads(said.strict_json),
+        may_match=None if tuples is None else may_match,
+        match_wholly=None if tuples is None else match_wholly,
+    )

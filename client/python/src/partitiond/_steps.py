@@ -1,0 +1,68 @@
+"""Work written as a series of requests. It does no I/O, so either client can run it."""
+
+from collections.abc import Callable, Generator
+from typing import NamedTuple, TypeVar
+
+from partitiond._batches import ANY_SIZE, BatchSize, Rows
+from partitiond._encode import OverBudgetError
+from partitiond._errors import LimitExceededError, PartitiondError, renumber
+from partitiond._wire import Message
+
+T = TypeVar("T")
+
+
+class Request(NamedTuple):
+    method: str
+    body: bytes
+    may_retry: bool = True
+
+
+# Yields each request. Send in its reply, or throw in its PartitiondError.
+Steps = Generator[Request, bytes, T]
+
+
+def service_request(name: str, body: Message) -> Request:
+    return Request(f"/partitiond.v1.PartitionService/{name}", body.join())
+
+
+def in_batches(
+    rows: Rows,
+    size: BatchSize,
+    ask: Callable[[Rows, Message, int], Steps[tuple[T, int]]],
+    first_row: int = 0,
+) -> Steps[list[T]]:
+    """Has the rows answered in order, in as many batches as it takes.
+
+    `ask` takes a run of rows, its `Batch` message and the number of rows before it. It returns an
+    answer and the number of rows that the answer covers.
+    """
+    pending = [rows]
+    answers = []
+    while pending:
+        batch = pending.pop()
+        try:
+            answer, count = yield from ask(batch, _encode(batch, size), first_row)
+        except OverBudgetError:
+            pending += reversed(batch.halves())
+        except PartitiondError as error:
+            halves = batch.halves() if isinstance(error, LimitExceededError) else []
+            if not halves:
+                renumber(error, first_row)
+                raise
+            pending += reversed(halves)
+        else:
+            answers.append(answer)
+            first_row += count
+    return answers
+
+
+def _encode(rows: Rows, size: BatchSize) -> Message:
+    try:
+        return rows.encode(size)
+    except OverBudgetError:
+        if rows.halves():
+            raise
+    try:
+        return rows.encode(ANY_SIZE)
+    except OverBudgetError:
+        raise LimitExceededError("row 0: it is over gRPC's limit of 2 GiB", row=0) from None
