@@ -1,12 +1,13 @@
 """Both clients against a server that demands mutual TLS."""
 
+import asyncio
 import os
 import subprocess
 
 import pytest
 from certificates import issue, make_authority
 from harness import PATIENCE_SECONDS, free_port, start_server
-from partitiond import Client, IcebergSpec, Tls, UnavailableError
+from partitiond import AsyncClient, Client, IcebergSpec, Tls, UnavailableError
 
 NAME = "partitiond.test"
 
@@ -69,6 +70,14 @@ def test_mutual_tls(address, ctl, settings):
     with Client(address, tls=Tls(**settings)) as client:
         (group,) = client.partition(IcebergSpec.from_text("id long", "id"), b'{"id": 34}')
     assert group.path == "id=34"
+
+
+def test_mutual_tls_from_asyncio(address, settings):
+    async def health():
+        async with AsyncClient(address, tls=Tls(**settings)) as client:
+            return await client.health()
+
+    assert asyncio.run(health())
 
 
 def test_the_environment_stands_in_for_flags(ctl, settings, files):

@@ -43,7 +43,9 @@ def test_health(client):
 def test_describe(client):
     description = client.describe(IcebergSpec.from_metadata(METADATA))
     assert (description.spec_id, description.writable) == (1, True)
-    assert description.fields == (PartitionField(1001, "p", "truncate[100]", "n", "long"),)
+    assert description.fields == (
+        PartitionField(1001, "p", "truncate[100]", "n", "long", True, True),
+    )
     assert description.input_columns == (InputColumn(("n",), 1, "long", False),)
     assert description.partition_type["fields"][0]["type"] == "long"
 
