@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 
@@ -18,7 +18,7 @@ from partitiond._wire import Message
 from partitiond.v1.partition_service_pb2 import ProjectRequest, ProjectResponse
 
 Filter = str | bytes | bool | Mapping[str, Any]
-Tuples = Partitioning | pa.Table | Iterable[Mapping[str, Any]]
+Tuples: TypeAlias = Partitioning | pa.Table | Iterable[Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
