@@ -26,17 +26,25 @@ Outcome Handler::Answer(const Method& method, CallState& state, const Request& r
   if (request.only_if_small && request.size > settings_.max_inline_bytes) return {.deferred = true};
 
   const bool on_trial = request.only_if_small && kSmallJobMemory < settings_.max_batch_memory;
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point too_late =
+      request.patience ? Clock::now() + *request.patience : Clock::time_point::max();
+  const auto interruption = [&] {
+    if (Clock::now() > too_late)
+      return Error({.reason = Reason::kOverloaded, .limit = kSmallJobLimit});
+    return request.interruption ? request.interruption() : absl::OkStatus();
+  };
   const WorkScope scope(std::make_shared<MemoryBudget>(
                             on_trial ? kSmallJobMemory : settings_.max_batch_memory,
                             on_trial ? kSmallJobLimit : "max-batch-memory", working_memory_),
-                        request.interruption);
+                        interruption);
   Outcome outcome;
   outcome.status = CatchStop([&] {
     WorkScope::Checkpoint();
     Exchange exchange(settings_, plans_, request, outcome);
     return method.answer(exchange, state);
   });
-  if (on_trial && !outcome.status.ok()) {
+  if (!outcome.status.ok()) {
     const std::optional<Fault> fault = FaultOf(outcome.status);
     if (fault && fault->limit == kSmallJobLimit) return {.deferred = true};
   }

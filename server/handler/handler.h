@@ -3,6 +3,7 @@
 #include <absl/status/status.h>
 #include <google/protobuf/io/zero_copy_stream.h>
 
+#include <chrono>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -49,6 +50,8 @@ struct Request {
   std::size_t size = 0;
   // Give up, with Outcome::deferred, on all but a small job.
   bool only_if_small = false;
+  // Give up likewise once the job has taken this long.
+  std::optional<std::chrono::milliseconds> patience;
   // Returns an error once the answer is no longer wanted. May be null.
   std::function<absl::Status()> interruption;
 };
@@ -61,7 +64,7 @@ struct Outcome {
     std::size_t groups = 0;
   };
 
-  // The job is not small. Nothing has changed, and the request is to be given again.
+  // The job is not small or not quick. Nothing has changed, and the request is to be given again.
   bool deferred = false;
   // An error ends the call.
   absl::Status status;

@@ -21,6 +21,11 @@ using grpc::ByteBuffer;
 // A call that holds no more than this costs about as much as any open call, so it is not evicted.
 constexpr std::size_t kTrivialBytes = std::size_t{16} << 10;
 
+// The longest that a job may keep one of gRPC's threads before it has to start again on a worker.
+constexpr std::chrono::milliseconds kInlinePatience(10);
+
+enum class Thread : std::uint8_t { kGrpcForSmall, kGrpcWhileIdle, kWorker };
+
 absl::Status Overloaded(std::size_t allowed, std::string_view what, std::string limit) {
   return Error(
       {.reason = Reason::kOverloaded,
@@ -60,7 +65,7 @@ class Call : public Roster::Member {
   std::optional<Outcome> AnswerIfSmall(ByteBuffer& request) {
     received_ = Clock::now();
     route_.metrics.MessageReceived(request.Length());
-    Outcome outcome = Attempt(request, /*only_if_small=*/true);
+    Outcome outcome = Attempt(request, Thread::kGrpcForSmall);
     if (outcome.deferred) return std::nullopt;
     return Recorded(std::move(outcome));
   }
@@ -78,13 +83,14 @@ class Call : public Roster::Member {
       return deliver({.status = Overloaded(settings().max_in_flight_bytes, "bytes in flight",
                                            "max-in-flight-bytes")});
     }
-    const auto job = [this, &request, deliver] {
-      deliver(Attempt(request, /*only_if_small=*/false));
-    };
+    const auto job = [this, &request, deliver] { deliver(Attempt(request, Thread::kWorker)); };
     // gRPC has at least two threads, so it can spare one, which saves a lone writer two hand-overs.
     const bool is_middling =
         size > settings().max_inline_bytes && size <= settings().max_idle_inline_bytes;
-    if (is_middling && backend().pool.RunHereIfIdle(job)) return;
+    Outcome here{.deferred = true};
+    if (is_middling)
+      backend().pool.RunHereIfIdle([&] { here = Attempt(request, Thread::kGrpcWhileIdle); });
+    if (!here.deferred) return deliver(std::move(here));
     switch (backend().pool.Submit(job)) {
       case WorkerPool::Admission::kQueued:
         return;
@@ -136,16 +142,19 @@ class Call : public Roster::Member {
   }
 
  private:
-  Outcome Attempt(ByteBuffer& request, bool only_if_small) {
+  Outcome Attempt(ByteBuffer& request, Thread thread) {
+    const bool only_if_small = thread == Thread::kGrpcForSmall;
     grpc::ProtoBufferReader reader(&request);
-    return backend().handler.Answer(route_.method, state_,
-                                    {.bytes = reader,
-                                     .size = request.Length(),
-                                     .only_if_small = only_if_small,
-                                     .interruption = [this, only_if_small] {
-                                       if (!only_if_small) backend().heap.TrimIfNeeded();
-                                       return Interruption();
-                                     }});
+    return backend().handler.Answer(
+        route_.method, state_,
+        {.bytes = reader,
+         .size = request.Length(),
+         .only_if_small = only_if_small,
+         .patience = thread == Thread::kWorker ? std::nullopt : std::optional(kInlinePatience),
+         .interruption = [this, only_if_small] {
+           if (!only_if_small) backend().heap.TrimIfNeeded();
+           return Interruption();
+         }});
   }
 
   Outcome Recorded(Outcome outcome) {

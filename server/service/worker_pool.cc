@@ -1,13 +1,28 @@
 #include "partitiond/service/worker_pool.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include <utility>
 
 namespace partitiond::server {
+
+namespace {
+
+// On Linux each thread has its own niceness. Raising a worker's lets health checks and small calls
+// run at once on busy processors.
+void YieldToOtherThreads() {
+  constexpr int kNiceness = 10;
+  setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) + kNiceness);
+}
+
+}  // namespace
 
 WorkerPool::WorkerPool(std::size_t threads, std::size_t max_queued, Clock::duration max_wait)
     : max_queued_(max_queued), max_wait_(max_wait) {
   while (threads_.size() < threads) {
     threads_.emplace_back([this] {
+      YieldToOtherThreads();
       while (const std::function<void()> job = Next()) {
         job();
         --unfinished_;

@@ -154,6 +154,13 @@ TEST_F(HandlerTest, DefersAJobThatIsLargeInBytesOrInMemory) {
   EXPECT_NE(state_.plan, nullptr);
 }
 
+TEST_F(HandlerTest, DefersAJobThatOutlastsItsPatience) {
+  patience_ = std::chrono::milliseconds(-1);
+  EXPECT_TRUE(Send("Partition", Bytes(kSpec + kBatch)).deferred);
+  patience_ = std::chrono::hours(1);
+  EXPECT_TRUE(Send("Partition", Bytes(kSpec + kBatch)).reply.has_value());
+}
+
 TEST_F(HandlerTest, DoesNoWorkForACallerWhoHasGone) {
   interruption_ = absl::CancelledError("gone");
   EXPECT_EQ(StatusOf(kSpec + kBatch), interruption_);

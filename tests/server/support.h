@@ -51,6 +51,7 @@ class HandlerTest : public testing::Test {
                             {.bytes = stream,
                              .size = bytes.size(),
                              .only_if_small = only_if_small,
+                             .patience = patience_,
                              .interruption = [this] { return interruption_; }});
   }
 
@@ -75,6 +76,7 @@ class HandlerTest : public testing::Test {
 
   Settings settings_;  // may be changed until the first message
   absl::Status interruption_;
+  std::optional<std::chrono::milliseconds> patience_;
   std::optional<Handler> handler_;
   CallState state_;
 };
