@@ -61,6 +61,9 @@ need_compiler() {
 
 need_java() { need_packages openjdk-17-jdk-headless maven; }
 
+# Debian's npm conflicts with a Node.js from elsewhere, which brings its own.
+need_node() { command -v npm >/dev/null || need_packages nodejs npm; }
+
 # Makes a virtual environment with the Python client and all that the tests import.
 need_python() {
   local inputs=(tests/requirements.txt client/python/pyproject.toml) stamp=$build/venv/installed
@@ -100,9 +103,9 @@ need_conda() {
     --override-channels --channel conda-forge "${missing[@]}"
 }
 
-# Debian 12's Go is 1.19, which is too old for gRPC's module.
+# Debian 12's Go is 1.19, and iceberg-go needs 1.25.9 or later.
 need_go() {
-  [[ $(go env GOVERSION 2>/dev/null) =~ ^go1\.([0-9]+) ]] && ((BASH_REMATCH[1] >= 24)) && return
+  [[ $(go env GOVERSION 2>/dev/null) =~ ^go1\.([0-9]+) ]] && ((BASH_REMATCH[1] >= 26)) && return
   need_conda go
   hash -r
   # conda-forge's Go would look for conda's own C compiler.

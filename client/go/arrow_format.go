@@ -1,0 +1,71 @@
+package partitiond
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+// arrow-go makes the C data interface's format strings only through cgo, so they are listed here.
+var plainFormats = map[arrow.Type]string{
+	arrow.NULL: "n", arrow.BOOL: "b",
+	arrow.INT8: "c", arrow.INT16: "s", arrow.INT32: "i", arrow.INT64: "l",
+	arrow.UINT8: "C", arrow.UINT16: "S", arrow.UINT32: "I", arrow.UINT64: "L",
+	arrow.FLOAT16: "e", arrow.FLOAT32: "f", arrow.FLOAT64: "g",
+	arrow.DATE32: "tdD", arrow.DATE64: "tdm", arrow.STRUCT: "+s",
+	// Every kind of string travels with 32-bit offsets, since no message reaches 2 GiB.
+	arrow.STRING: "u", arrow.LARGE_STRING: "u", arrow.STRING_VIEW: "u",
+	arrow.BINARY: "z", arrow.LARGE_BINARY: "z", arrow.BINARY_VIEW: "z",
+}
+
+var unitLetters = map[arrow.TimeUnit]string{
+	arrow.Second: "s", arrow.Millisecond: "m", arrow.Microsecond: "u", arrow.Nanosecond: "n",
+}
+
+// formatOf is empty for a type that no table's column takes.
+func formatOf(kind arrow.DataType) string {
+	switch kind := kind.(type) {
+	case *arrow.TimestampType:
+		return "ts" + unitLetters[kind.Unit] + ":" + kind.TimeZone
+	case *arrow.Time32Type:
+		return "tt" + unitLetters[kind.Unit]
+	case *arrow.Time64Type:
+		return "tt" + unitLetters[kind.Unit]
+	case *arrow.FixedSizeBinaryType:
+		return fmt.Sprint("w:", kind.ByteWidth)
+	case arrow.DecimalType:
+		return fmt.Sprintf("d:%d,%d,%d", kind.GetPrecision(), kind.GetScale(), kind.BitWidth())
+	}
+	return plainFormats[kind.ID()]
+}
+
+var replyTypes = map[string]arrow.DataType{
+	"n": arrow.Null, "b": arrow.FixedWidthTypes.Boolean,
+	"i": arrow.PrimitiveTypes.Int32, "l": arrow.PrimitiveTypes.Int64,
+	"f": arrow.PrimitiveTypes.Float32, "g": arrow.PrimitiveTypes.Float64,
+	"u": arrow.BinaryTypes.String, "z": arrow.BinaryTypes.Binary,
+	"tdD": arrow.FixedWidthTypes.Date32, "ttu": arrow.FixedWidthTypes.Time64us,
+}
+
+// typeOf is nil for a format that the server does not send.
+func typeOf(format string) arrow.DataType {
+	name, parameters, _ := strings.Cut(format, ":")
+	switch name {
+	case "tsu":
+		return &arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: parameters}
+	case "tsn":
+		return &arrow.TimestampType{Unit: arrow.Nanosecond, TimeZone: parameters}
+	case "w":
+		var kind arrow.FixedSizeBinaryType
+		if _, err := fmt.Sscanf(parameters, "%d", &kind.ByteWidth); err == nil {
+			return &kind
+		}
+	case "d":
+		var kind arrow.Decimal128Type
+		if _, err := fmt.Sscanf(parameters, "%d,%d", &kind.Precision, &kind.Scale); err == nil {
+			return &kind
+		}
+	}
+	return replyTypes[format]
+}

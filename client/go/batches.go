@@ -1,0 +1,100 @@
+package partitiond
+
+import (
+	"bytes"
+	"errors"
+	"math"
+
+	pb "partitiond/partitiondv1"
+)
+
+// A span is the rows from start up to end.
+type span struct{ start, end int }
+
+func (s span) len() int { return s.end - s.start }
+
+// A source is the caller's rows, in any form.
+type source interface {
+	rowCount() int
+	// encode makes a batch of the first rows of want, at least one if there are any, and says how
+	// many. It may instead return errOverBudget, if their values take more than budget bytes.
+	encode(want span, budget int) (batch *pb.Batch, rows int, err error)
+}
+
+var errOverBudget = errors.New("the rows do not fit one message")
+
+// A sender has one batch answered.
+type sender func(*pb.Batch, span) error
+
+// inBatches sends the rows in order, in as many batches as it takes and at least one. A batch that
+// is too large for a message or for the server is halved.
+func (c *Client) inBatches(rows source, rest span, send sender) error {
+	// After this many batches in a row have fitted, try larger ones again.
+	const patience = 4
+	step, fitted := c.maxBatchRows, 0
+	for {
+		part := span{rest.start, rest.start + min(step, rest.len())}
+		budget := c.maxBatchBytes
+		if part.len() <= 1 {
+			budget = math.MaxInt32
+		}
+		batch, count, err := rows.encode(part, budget)
+		if err == nil {
+			part.end = part.start + count
+			err = send(batch, part)
+		}
+		switch {
+		case err == nil:
+			if rest.start = part.end; rest.len() == 0 {
+				return nil
+			}
+			if fitted++; fitted%patience == 0 {
+				step += min(step, c.maxBatchRows-step)
+			}
+		case part.len() > 1 && (err == errOverBudget || errors.Is(err, ErrLimitExceeded)):
+			step, fitted = (part.len()+1)/2, 0
+		case err == errOverBudget:
+			tooLarge := newError(ErrLimitExceeded, "row %d: it is over gRPC's limit of 2 GiB", part.start)
+			tooLarge.Row = int64(part.start)
+			return tooLarge
+		default:
+			if failure := (*Error)(nil); errors.As(err, &failure) {
+				failure.renumber(part.start)
+			}
+			return err
+		}
+	}
+}
+
+// jsonLines is a source of text that the caller made.
+type jsonLines struct {
+	text []byte
+	// Where each line that is not blank starts, and then the end of the text.
+	starts []int
+}
+
+func newJSONLines(text []byte) *jsonLines {
+	var starts []int
+	position := 0
+	for line := range bytes.Lines(text) {
+		if len(bytes.TrimLeft(bytes.TrimPrefix(line, byteOrderMark), " \t\r\n")) > 0 {
+			starts = append(starts, position)
+		}
+		position += len(line)
+	}
+	return &jsonLines{text, append(starts, len(text))}
+}
+
+func (j *jsonLines) rowCount() int { return len(j.starts) - 1 }
+
+func (j *jsonLines) encode(want span, budget int) (*pb.Batch, int, error) {
+	text := j.text[j.starts[want.start]:j.starts[want.end]]
+	if len(text) > budget {
+		return nil, 0, errOverBudget
+	}
+	return jsonBatch(text), want.len(), nil
+}
+
+func jsonBatch(text []byte) *pb.Batch {
+	return &pb.Batch{Form: &pb.Batch_JsonLines{JsonLines: text}}
+}

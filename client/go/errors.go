@@ -1,0 +1,121 @@
+package partitiond
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+)
+
+// A Reason is a kind of failure. Test for one with [errors.Is].
+type Reason string
+
+func (r Reason) Error() string { return string(r) }
+
+// The server's reasons, which error.proto describes.
+const (
+	ErrInvalidRequest Reason = "INVALID_REQUEST"
+	ErrInvalidSpec    Reason = "INVALID_SPEC"
+	ErrUnwritableSpec Reason = "UNWRITABLE_SPEC"
+	ErrMalformedBatch Reason = "MALFORMED_BATCH"
+	ErrMissingColumn  Reason = "MISSING_COLUMN"
+	ErrTypeMismatch   Reason = "TYPE_MISMATCH"
+	ErrBadRow         Reason = "BAD_ROW"
+	ErrLimitExceeded  Reason = "LIMIT_EXCEEDED"
+	ErrOverloaded     Reason = "OVERLOADED"
+	ErrInvalidFilter  Reason = "INVALID_FILTER"
+)
+
+const (
+	// ErrUnavailable means that the call is safe to repeat. [ErrOverloaded] also matches it.
+	ErrUnavailable Reason = "UNAVAILABLE"
+	// ErrBadReply means that the reply does not account for the rows that were sent.
+	ErrBadReply Reason = "BAD_REPLY"
+)
+
+// Error is the type of every failure. Get it with [errors.As].
+type Error struct {
+	// Reason is empty for a failure of gRPC's own, such as a deadline.
+	Reason  Reason
+	Message string
+	// Field is the dotted name of the column at fault, if any.
+	Field string
+	// Row is the row at fault, counted in the caller's data, or -1.
+	Row int64
+	// Cause is the message without the row and field.
+	Cause string
+	// Limit is the server flag that sets the limit that was passed, if any.
+	Limit string
+
+	wrapped error
+}
+
+func (e *Error) Error() string { return "partitiond: " + e.Message }
+
+// Is matches the error's [Reason].
+func (e *Error) Is(target error) bool {
+	return target == e.Reason || target == ErrUnavailable && e.Reason == ErrOverloaded
+}
+
+// Unwrap returns the context's error or gRPC's, if there is one.
+func (e *Error) Unwrap() error { return e.wrapped }
+
+func newError(reason Reason, format string, args ...any) *Error {
+	message := fmt.Sprintf(format, args...)
+	return &Error{Reason: reason, Message: message, Row: -1, Cause: message}
+}
+
+func fromFailedCall(ctx context.Context, failure error, isClosed bool) *Error {
+	s := status.Convert(failure)
+	e := &Error{Message: s.Message(), Row: -1, wrapped: failure}
+	for _, detail := range s.Details() {
+		if info, ok := detail.(*errdetails.ErrorInfo); ok {
+			e.Reason = Reason(info.Reason)
+			e.Field, e.Cause, e.Limit = info.Metadata["field"], info.Metadata["cause"], info.Metadata["limit"]
+			if row, err := strconv.ParseInt(info.Metadata["row"], 10, 64); err == nil {
+				e.Row = row
+			}
+			return e
+		}
+	}
+	switch {
+	case s.Code() == codes.DeadlineExceeded:
+		e.wrapped = context.DeadlineExceeded
+	case ctx.Err() != nil:
+		e.wrapped = ctx.Err()
+	case !isClosed:
+		e.Reason = transportReason(s)
+	}
+	return e
+}
+
+// gRPC's own failures carry no details, and some differ only in their text.
+func transportReason(s *status.Status) Reason {
+	switch s.Code() {
+	case codes.Unavailable, codes.Canceled: // A server that is out of time to stop cancels its calls.
+		return ErrUnavailable
+	case codes.ResourceExhausted:
+		if strings.Contains(s.Message(), "larger than max") {
+			return ErrLimitExceeded
+		}
+		return ErrOverloaded
+	case codes.Internal:
+		if strings.Contains(s.Message(), "RST_STREAM") {
+			return ErrUnavailable
+		}
+	}
+	return ""
+}
+
+// renumber counts the error's row in the whole of the data, given where its batch starts.
+func (e *Error) renumber(firstRow int) {
+	if e.Row >= 0 {
+		row := e.Row + int64(firstRow)
+		e.Message = strings.Replace(e.Message, fmt.Sprint("row ", e.Row), fmt.Sprint("row ", row), 1)
+		e.Row = row
+	}
+}

@@ -1,0 +1,147 @@
+package partitiond
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	pb "partitiond/partitiondv1"
+)
+
+const maxFaults = 1000
+
+// merge joins the answers for consecutive batches, each of which returns the changed columns.
+func merge(answers []*answer, changed [][]string) (*Result, error) {
+	result := &Result{
+		SpecID:        answers[0].reply.SpecId,
+		SortOrderID:   answers[0].reply.GetSortOrderId(),
+		Groups:        mergeGroups(answers),
+		AbsentColumns: absentColumns(answers),
+	}
+	for _, a := range answers {
+		for _, row := range a.reply.BadRows.GetRows() {
+			result.BadRows = append(result.BadRows, int64(a.start)+int64(row))
+		}
+		faults := a.reply.BadRows.GetFaults()
+		for _, fault := range faults[:min(len(faults), maxFaults-len(result.Faults))] {
+			result.Faults = append(result.Faults, Fault{int64(a.start) + int64(fault.Row), fault.Column, fault.Cause})
+		}
+	}
+	for _, path := range changed {
+		var d decoder
+		var chunks []arrow.Array
+		for _, a := range answers {
+			chunks = append(chunks, decode[arrow.Array](&d, a.returned(path), a.len()))
+		}
+		if d.err != nil {
+			return nil, d.err
+		}
+		values := arrow.NewChunked(chunks[0].DataType(), chunks)
+		result.ChangedColumns = append(result.ChangedColumns, ChangedColumn{path, values})
+	}
+	return result, nil
+}
+
+// absentColumns lists the columns that no batch had.
+func absentColumns(answers []*answer) []string {
+	var absent []string
+	for _, a := range answers {
+		absent = append(absent, a.reply.AbsentColumns...)
+	}
+	slices.Sort(absent)
+	return slices.DeleteFunc(slices.Compact(absent), func(name string) bool {
+		return slices.ContainsFunc(answers, func(a *answer) bool { return hasColumn(a.reply, name) })
+	})
+}
+
+func hasColumn(reply *pb.PartitionResult, name string) bool {
+	return !slices.Contains(reply.AbsentColumns, name) && !slices.Contains(reply.UndecidedColumns, name)
+}
+
+// changedPaths lists the columns that some batch changed.
+func changedPaths(answers []*answer) [][]string {
+	var paths [][]string
+	for _, a := range answers {
+		for _, column := range a.reply.ReturnedColumns {
+			paths = append(paths, column.Path)
+		}
+	}
+	slices.SortFunc(paths, slices.Compare)
+	return slices.CompactFunc(paths, slices.Equal)
+}
+
+// A run is one batch's share of a group.
+type run struct {
+	*answer
+	members []uint32
+}
+
+func mergeGroups(answers []*answer) []Group {
+	var groups []Group
+	var runs [][]run
+	positions := map[string]int{}
+	placed := 0
+	for _, a := range answers {
+		placed += len(a.rows)
+		for i := range a.keys.Len() {
+			key := a.keys.ValueString(i)
+			position, isKnown := positions[key]
+			if !isKnown {
+				position = len(groups)
+				positions[key] = position
+				groups, runs = append(groups, a.group(i)), append(runs, nil)
+			}
+			runs[position] = append(runs[position], run{a, a.rows[a.offsets[i]:a.offsets[i+1]]})
+		}
+	}
+	rows := make([]int64, 0, placed)
+	for i := range groups {
+		start := len(rows)
+		rows = appendRuns(rows, runs[i])
+		groups[i].Rows = slices.Clip(rows[start:])
+	}
+	return groups
+}
+
+func appendRuns(rows []int64, runs []run) []int64 {
+	if len(runs) > 1 && runs[0].sortKeys != nil {
+		for _, keyed := range mergeSorted(runs) {
+			rows = append(rows, keyed.row)
+		}
+		return rows
+	}
+	for _, r := range runs {
+		for _, row := range r.members {
+			rows = append(rows, int64(r.start)+int64(row))
+		}
+	}
+	return rows
+}
+
+type keyedRow struct {
+	key []byte
+	row int64
+}
+
+// mergeSorted is stable: of rows with equal keys, those of the earlier run come first.
+func mergeSorted(runs []run) []keyedRow {
+	if len(runs) == 1 {
+		r := runs[0]
+		keyed := make([]keyedRow, len(r.members))
+		for i, row := range r.members {
+			keyed[i] = keyedRow{r.sortKeys.Value(int(row)), int64(r.start) + int64(row)}
+		}
+		return keyed
+	}
+	early, late := mergeSorted(runs[:len(runs)/2]), mergeSorted(runs[len(runs)/2:])
+	merged := make([]keyedRow, 0, len(early)+len(late))
+	for len(early) > 0 && len(late) > 0 {
+		if bytes.Compare(late[0].key, early[0].key) < 0 {
+			merged, late = append(merged, late[0]), late[1:]
+		} else {
+			merged, early = append(merged, early[0]), early[1:]
+		}
+	}
+	return append(append(merged, early...), late...)
+}

@@ -1,0 +1,71 @@
+package partitiond
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+
+	pb "partitiond/partitiondv1"
+)
+
+// A Projection is what a filter on rows says of partitions.
+type Projection struct {
+	SpecID int32
+	// Inclusive is a filter on partition tuples that holds wherever some row may match.
+	Inclusive json.RawMessage
+	// Strict is a filter on partition tuples that holds only where every row matches.
+	Strict json.RawMessage
+	// MayMatch and MatchWholly are the ascending indexes of the tuples that each filter keeps.
+	MayMatch, MatchWholly []int
+}
+
+// Project turns a filter on rows, in the REST catalog's JSON, into filters on partitions. It also
+// tests any tuples, given as [Group.Partition] holds them.
+func (c *Client) Project(ctx context.Context, spec *Spec, filter []byte, tuples ...map[string]any) (*Projection, error) {
+	var result Projection
+	filterJSON := string(bytes.TrimPrefix(filter, byteOrderMark))
+	send := func(batch *pb.Batch, part span) error {
+		var reply pb.ProjectResponse
+		request := &pb.ProjectRequest{Spec: spec.message, FilterJson: filterJSON, Tuples: batch}
+		if err := c.call(ctx, "Project", request, &reply); err != nil {
+			return err
+		}
+		return result.add(reply.Projection, part)
+	}
+	var err error
+	if len(tuples) == 0 {
+		err = send(nil, span{})
+	} else {
+		err = c.sendTuples(ctx, spec, tuples, send)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &result, nil
+}
+
+func (c *Client) sendTuples(ctx context.Context, spec *Spec, tuples []map[string]any, send sender) error {
+	needs, err := c.needsOf(ctx, spec)
+	if err != nil {
+		return err
+	}
+	rows, err := newPlainRows(tuples, &needs.tuples, false)
+	if err != nil {
+		return err
+	}
+	return c.inBatches(rows, span{0, len(tuples)}, send)
+}
+
+func (p *Projection) add(reply *pb.Projection, part span) error {
+	if reply.GetInclusiveJson() == "" || reply.GetStrictJson() == "" {
+		return newError(ErrBadReply, "the reply has no projection")
+	}
+	p.SpecID, p.Inclusive, p.Strict = reply.SpecId, []byte(reply.InclusiveJson), []byte(reply.StrictJson)
+	for _, i := range reply.MayMatch {
+		p.MayMatch = append(p.MayMatch, part.start+int(i))
+	}
+	for _, i := range reply.MatchWholly {
+		p.MatchWholly = append(p.MatchWholly, part.start+int(i))
+	}
+	return nil
+}
