@@ -153,10 +153,15 @@ class DeleteManifestWriter(ManifestWriterV2):
         return ManifestContent.DELETES
 
 
-def delete_where_id(table, folder, deleted):
-    """Commits an equality delete file to each partition, which PyIceberg has no call for."""
-    path = str(folder / "deletes.parquet")
-    pq.write_table(pa.table({"id": deleted}, table.schema().select("id").as_arrow()), path)
+def delete_first_rows(table):
+    """Commits a position delete file for each data file, which PyIceberg has no call for."""
+    schema = pa.schema(
+        pa.field(name, kind, nullable=False, metadata={"PARQUET:field_id": field_id})
+        for name, kind, field_id in (
+            ("file_path", pa.string(), "2147483546"),
+            ("pos", pa.int64(), "2147483545"),
+        )
+    )
     with (
         table.transaction() as transaction,
         transaction.update_snapshot().fast_append() as snapshot,
@@ -165,14 +170,15 @@ def delete_where_id(table, folder, deleted):
             spec, table.schema(), snapshot.new_manifest_output(), snapshot.snapshot_id, "deflate"
         )
         for file in data_files(table):
+            path = file.file_path.removeprefix("file://") + ".deletes.parquet"
+            pq.write_table(pa.table([[file.file_path], [0]], schema=schema), path)
             entry = DataFile.from_args(
-                content=DataFileContent.EQUALITY_DELETES,
+                content=DataFileContent.POSITION_DELETES,
                 file_path=path,
                 file_format=file.file_format,
                 partition=file.partition,
-                record_count=len(deleted),
+                record_count=1,
                 file_size_in_bytes=len(table.io.new_input(path)),
-                equality_ids=[1],
             )
             snapshot.append_data_file(entry)
 
@@ -180,7 +186,7 @@ def delete_where_id(table, folder, deleted):
 def test_deletes_apply_to_the_files_that_an_overwrite_keeps_and_not_to_new_ones(client, tmp_path):
     table = create_table(tmp_path, {"id": "long"}, ["truncate[10] id"])
     append(client, table, pa.table({"id": [1, 2, 11, 12]}))
-    delete_where_id(table, tmp_path, [1, 11])
+    delete_first_rows(table)
     overwrite_partitions(client, table, pa.table({"id": [1]}))
     assert scan(table.metadata_location, [True], "id") == [([1, 12], 2)]
 
