@@ -3,6 +3,7 @@ package partitiond_test
 import (
 	"bytes"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -127,4 +128,32 @@ func TestArrowRefusals(t *testing.T) {
 	result := must(client.PartitionTable(t.Context(), spec, misspelt, partitiond.MayBeAbsent("id")))
 	equal(t, pathsByRow(result), []string{"id=null", "id=null"})
 	equal(t, result.AbsentColumns, []string{"id"})
+}
+
+type uuidType struct{ arrow.ExtensionBase }
+
+type uuidArray struct{ array.ExtensionArrayBase }
+
+func (*uuidType) ArrayType() reflect.Type                      { return reflect.TypeFor[uuidArray]() }
+func (*uuidType) ExtensionName() string                        { return "arrow.uuid" }
+func (*uuidType) Serialize() string                            { return "" }
+func (u *uuidType) ExtensionEquals(o arrow.ExtensionType) bool { return o == u }
+
+func (u *uuidType) Deserialize(arrow.DataType, string) (arrow.ExtensionType, error) { return u, nil }
+
+func TestWrappedArrays(t *testing.T) {
+	const long = "more-than-twelve-bytes"
+	storage := &arrow.FixedSizeBinaryType{ByteWidth: 16}
+	uuids := array.NewExtensionArrayWithStorage(&uuidType{arrow.ExtensionBase{Storage: storage}},
+		arrayOf(storage, `[null, "95w+CWd8S72keT80nLeF5w==", null]`))
+	views := array.NewDictionaryArray(dictionaryOf(arrow.BinaryTypes.StringView),
+		arrayOf(arrow.PrimitiveTypes.Int8, "[4, 1, null, 3]"),
+		arrayOf(arrow.BinaryTypes.StringView, `["unused", null, "unused", "b", "`+long+`"]`))
+	spec := partitiond.ShortSpec("v string", "v", "")
+	wholeAndSplit(t, func(t *testing.T, client *partitiond.Client) {
+		equal(t, pathsByRow(must(client.PartitionTable(t.Context(), spec, tableOf("v", uuids)))),
+			[]string{"v=null", "v=f79c3e09-677c-4bbd-a479-3f349cb785e7", "v=null"})
+		equal(t, pathsByRow(must(client.PartitionTable(t.Context(), spec, tableOf("v", views)))),
+			[]string{"v=" + long, "v=null", "v=null", "v=b"})
+	})
 }

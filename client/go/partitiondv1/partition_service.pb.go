@@ -497,7 +497,7 @@ type PartitionOptions struct {
 	SortKeys bool `protobuf:"varint,6,opt,name=sort_keys,json=sortKeys,proto3" json:"sort_keys,omitempty"`
 	// Also return a summary of each partition field.
 	Summaries bool `protobuf:"varint,7,opt,name=summaries,proto3" json:"summaries,omitempty"`
-	// Also return a location for each group's file.
+	// Also return a location for each group's file. Not on a stream.
 	Locations     *ObjectStorageLayout `protobuf:"bytes,8,opt,name=locations,proto3" json:"locations,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

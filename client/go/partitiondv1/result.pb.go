@@ -765,7 +765,8 @@ type Projection struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	SpecId int32                  `protobuf:"varint,1,opt,name=spec_id,json=specId,proto3" json:"spec_id,omitempty"`
 	// A filter on partition tuples that holds wherever some row may match. Like `strict_json`, it is
-	// in the REST catalog's `term` and `value` form, which every Iceberg library reads.
+	// in the REST catalog's `term` and `value` form, which every Iceberg library reads. As in Java,
+	// `not` of a comparison becomes the opposite comparison, which null does not pass.
 	InclusiveJson string `protobuf:"bytes,2,opt,name=inclusive_json,json=inclusiveJson,proto3" json:"inclusive_json,omitempty"`
 	// A filter on partition tuples that holds only where every row matches.
 	StrictJson string `protobuf:"bytes,3,opt,name=strict_json,json=strictJson,proto3" json:"strict_json,omitempty"`
