@@ -53,6 +53,10 @@ absl::StatusOr<Json> Json::Parse(std::string_view text, std::string_view name, R
   auto document = std::make_shared<Document>(text.size(), name, reason);
   simdjson::dom::element root;
   if (const auto error = document->parser.parse(text.data(), text.size()).get(root)) {
+    if (error == simdjson::DEPTH_ERROR) {
+      return Error(reason, fmt::format("{} nests deeper than the limit of {} levels", name,
+                                       simdjson::DEFAULT_MAX_DEPTH));
+    }
     return Error(reason,
                  fmt::format("{} is not valid JSON: {}", name, simdjson::error_message(error)));
   }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "partitiond/base/error.h"
 #include "partitiond/column/arrow_import.h"
 #include "partitiond/column/names.h"
@@ -57,6 +59,20 @@ Column WithEmptyNulls(const Column& column) {
   return column.WithEnds(std::move(ends));
 }
 
+absl::Status CheckResolvedSize(const Column& column, const Limits& limits) {
+  const std::size_t resolved = column.TotalBytes();
+  if (resolved > limits.max_column_bytes) {
+    return LimitError("the size of its values in bytes", limits.max_column_bytes,
+                      "max-column-bytes");
+  }
+  // A dictionary can take little memory and yet long to hash. Claiming some memory for a moment
+  // keeps it from passing for a small job.
+  constexpr std::size_t kMostClaimed = std::size_t{8} << 20;
+  const std::size_t repeated = resolved - std::min(resolved, column.bytes().data.size());
+  const Reservation claim(std::min(repeated, kMostClaimed));
+  return absl::OkStatus();
+}
+
 // Reads one input by walking down the structs around it.
 class InputReader {
  public:
@@ -107,10 +123,9 @@ class InputReader {
         Column column, ImportArrow(rows, is_float ? kMaxDecimalPrecision : input_.type.scale));
     Enter(input_.path.back(), column.validity());
     column = column.WithValidity(present_);
-    if (column.type().holds_bytes()) column = WithEmptyNulls(column);
-    if (column.type().holds_bytes() && column.TotalBytes() > context_.limits.max_column_bytes) {
-      return LimitError("the size of its values in bytes", context_.limits.max_column_bytes,
-                        "max-column-bytes");
+    if (column.type().holds_bytes()) {
+      column = WithEmptyNulls(column);
+      PARTITIOND_RETURN_IF_ERROR(CheckResolvedSize(column, context_.limits));
     }
     return ConvertColumn(column, input_.type, context_.zone, [&](std::size_t row, Cause cause) {
       batch_.bad_rows.Add(row, input_.name, cause);
@@ -143,6 +158,7 @@ absl::StatusOr<InputBatch> ReadColumns(const ColumnBatch& batch, const ReadConte
   InputBatch read;
   PARTITIOND_ASSIGN_OR_RETURN(read.row_count, CountRows(batch, context.limits));
   for (std::size_t index = 0; index < context.inputs.size(); ++index) {
+    WorkScope::Checkpoint();
     absl::StatusOr<Conformed> column = InputReader(index, context, read).Read(batch.columns);
     if (!column.ok()) {
       Fault fault = *FaultOf(column.status());

@@ -82,7 +82,7 @@ absl::StatusOr<Column> ReadLiteral(const Json& literal, std::optional<Json> decl
     read = converted.ok() ? absl::StatusOr<Column>(converted->values) : converted.status();
   }
   const std::string cause = lost != nullptr ? lost : std::string(read.status().message());
-  if (cause == kOutOfRange) return Column();
+  if (cause == kOutOfRange && (lost != nullptr || *written == type)) return Column();
   if (!cause.empty())
     return literal.Invalid(fmt::format("is not a value of type {}: {}", ToString(type), cause));
   if (IsNan(*read, 0)) return literal.Invalid("is NaN; test for that with is-nan");
@@ -119,6 +119,7 @@ class FilterParser {
 
   absl::StatusOr<Predicate> Parse(const Json& json, bool negated) {
     if (json.is_bool()) return Predicate::Constant(*json.AsBool() != negated);
+    if (TypeOf(json) == "literal") return ParseMember(json, "value", negated);
     PARTITIOND_ASSIGN_OR_RETURN(const std::string_view type, json.GetString("type"));
     if (SameButForCase(type, "not")) return ParseMember(json, "child", !negated);
     const auto* name =
@@ -255,8 +256,8 @@ void PrintJoined(Op op, std::span<const Predicate> operands, const PartitionSpec
 
 void Print(const Predicate& filter, const PartitionSpec& spec, std::string& out) {
   if (out.size() > kMaxPrintedBytes) return;
-  const Reservation room_for_text(2 * out.capacity());
   if (filter.is_join()) return PrintJoined(filter.op, filter.operands, spec, out);
+  const Reservation room_for_text(2 * out.capacity());
   const std::string_view name = kOpNames[static_cast<int>(filter.op)];
   if (filter.is_constant()) {
     out += name;

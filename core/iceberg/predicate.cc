@@ -1,5 +1,7 @@
 #include "partitiond/iceberg/predicate.h"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 namespace partitiond::iceberg {
@@ -14,7 +16,11 @@ Predicate Predicate::Join(Op op, Predicate left, Predicate right) {
   } else {
     joined.operands.push_back(std::move(left));
   }
-  joined.operands.push_back(std::move(right));
+  if (right.op == op) {
+    std::ranges::move(right.operands, std::back_inserter(joined.operands));
+  } else {
+    joined.operands.push_back(std::move(right));
+  }
   return joined;
 }
 

@@ -29,14 +29,16 @@ Uint128 Magnitude(T value) {
 
 // Integers of all widths share one scale, so that equal numbers weigh the same on any axis.
 template <class T>
-std::uint64_t PlaceInType(T value) {
+std::uint64_t PlaceInType(T value, const Type& type) {
   if constexpr (std::is_same_v<T, std::string_view>) {
     return Magnitude(value) >> 64;
   } else if constexpr (std::is_floating_point_v<T>) {
     return Ordinal(double{value});
   } else {
-    using Long = std::numeric_limits<std::int64_t>;
-    return Ordinal(static_cast<std::int64_t>(std::clamp<Int128>(value, Long::min(), Long::max())));
+    // A decimal that may not fit a long counts as a float does.
+    if (type.precision > std::numeric_limits<std::int64_t>::digits10)
+      return Ordinal(static_cast<double>(value));
+    return Ordinal(static_cast<std::int64_t>(value));
   }
 }
 
@@ -44,6 +46,11 @@ template <class T>
 std::uint64_t PlaceBetween(T value, T min, T max) {
   if (value <= min) return 0;
   if (!(value < max)) return kHighEnd;
+  if constexpr (std::is_same_v<T, std::string_view>) {
+    // What the ends have in common, all between them have too.
+    const std::size_t common = std::ranges::mismatch(min, max).in1 - min.begin();
+    for (std::string_view* text : {&value, &min, &max}) text->remove_prefix(common);
+  }
   double share = 0;
   if constexpr (std::is_floating_point_v<T>) {
     // Halved so that no difference overflows.
@@ -64,7 +71,7 @@ Vector<std::uint64_t> Coordinates(const Axis& axis) {
       if (axis.values.IsNull(row)) {
         places[row] = 0;
       } else {
-        places[row] = ends.size() == 0 ? PlaceInType<T>(values[row])
+        places[row] = ends.size() == 0 ? PlaceInType<T>(values[row], axis.values.type())
                                        : PlaceBetween<T>(values[row], ends[0], ends[1]);
       }
     }

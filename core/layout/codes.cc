@@ -143,7 +143,10 @@ Codes EncodeRows(std::span<const Column> columns, std::size_t row_count) {
   Codes codes{.of_row = Vector<std::uint32_t>(row_count, 0)};
   if (row_count <= 1) return codes;
   const std::uint64_t max_count = std::min<std::uint64_t>((4 * row_count) + 1024, kMaxCodes - 1);
-  for (const Column& column : columns) Append(DigitsOf(column, max_count), codes);
+  for (const Column& column : columns) {
+    WorkScope::Checkpoint();
+    Append(DigitsOf(column, max_count), codes);
+  }
   if (codes.count > max_count) Renumber(codes, [&](std::size_t row) { return codes.of_row[row]; });
   return codes;
 }

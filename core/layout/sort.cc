@@ -63,7 +63,7 @@ class Sorter {
   }
 
  private:
-  static constexpr std::size_t kWorkPerCheckpoint = std::size_t{1} << 16;
+  static constexpr std::size_t kWorkPerCheckpoint = std::size_t{1} << 14;
   static constexpr int kMaxCountingBits = 11;
 
   Cursor StartOf(std::uint32_t column) const {

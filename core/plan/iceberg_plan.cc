@@ -120,6 +120,7 @@ class IcebergPlan final : public Plan {
 
   Column Evaluate(const iceberg::Term& term, InputBatch& batch) const {
     if (!term.ReadsSource()) return Column::Nulls(term.ResultType(), batch.row_count);
+    WorkScope::Checkpoint();
     const std::size_t input = InputOf(*term.source);
     return term.transform.Apply(batch.columns[input].values, [&](std::size_t row, Cause cause) {
       batch.bad_rows.Add(row, inputs_[input].name, cause);

@@ -172,6 +172,17 @@ void CheckTogether(const Settings& settings) {
   }
 }
 
+// CLI11 passes over an empty variable, and in later versions an invalid one. Either could turn off
+// a check without a word.
+void CheckEnvironment(const CLI::App& app) {
+  for (const CLI::Option* option : app.get_options()) {
+    const std::string& name = option->get_envname();
+    if (option->count() == 0 && !name.empty() && std::getenv(name.c_str()) != nullptr) {
+      throw CLI::ValidationError(name, "it is set, but is empty or not valid");
+    }
+  }
+}
+
 }  // namespace
 
 std::variant<Settings, Exit> ParseFlags(int argc, const char* const* argv, std::ostream& out,
@@ -186,6 +197,7 @@ std::variant<Settings, Exit> ParseFlags(int argc, const char* const* argv, std::
   AddLimitFlags({app, "Limits"}, settings);
   try {
     app.parse(argc, argv);
+    CheckEnvironment(app);
     CheckTogether(settings);
   } catch (const CLI::ParseError& error) {
     return Exit{app.exit(error, out, err) == 0 ? 0 : 2};

@@ -27,10 +27,6 @@ void ChargeForKeeping(CallState& state) {
   for (const std::string& name : state.options.read.may_be_absent) {
     state.bytes += sizeof(std::string) + name.size();
   }
-  if (const auto& layout = state.options.locations) {
-    state.bytes +=
-        layout->table_location.size() + layout->data_location.size() + layout->file_name.size();
-  }
   state.memory = std::make_unique<Reservation>(state.bytes);
 }
 
@@ -72,6 +68,11 @@ absl::Status PartitionStream(Exchange& exchange, CallState& state) {
                    "only a stream's first message may have a spec or options");
     }
     return PlaceRows<Response>(exchange, state, request->batch());
+  }
+  if (request->options().has_locations()) {
+    return Error(
+        Reason::kInvalidRequest,
+        "a stream cannot give locations, since its batches would share file names; call Partition");
   }
   PARTITIOND_ASSIGN_OR_RETURN(CallState prepared,
                               Prepare(exchange, request->spec(), request->options()));

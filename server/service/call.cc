@@ -118,7 +118,10 @@ class Call : public Roster::Member {
 
   // An error if the caller has stopped waiting.
   absl::Status Interruption() const {
-    return context_.IsCancelled() ? Abandoned() : absl::OkStatus();
+    // gRPC notices a deadline only when one of its threads is free.
+    const bool gone =
+        context_.IsCancelled() || context_.deadline() <= std::chrono::system_clock::now();
+    return gone ? Abandoned() : absl::OkStatus();
   }
 
   absl::Status Abandoned() const {

@@ -3,6 +3,8 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <chrono>
+#include <utility>
 
 #include "partitiond/telemetry/process.h"
 
@@ -34,6 +36,19 @@ void HeapTrimmer::TrimIfNeeded() {
   }
   // What a trim leaves is in use, so another is pointless until there is more.
   threshold_ = std::max(allowance_, unmetered + (8 * Settings::kMiB));
+}
+
+Backstop::Backstop(const Settings& settings, std::function<void()> relieve) {
+  constexpr std::size_t kMargin = 48 * Settings::kMiB;
+  constexpr std::chrono::milliseconds kPause(25);
+  const std::size_t ceiling = settings.max_working_memory + settings.max_transport_memory +
+                              settings.plan_cache_bytes + kMargin;
+  thread_ = std::jthread([=, relieve = std::move(relieve)](const std::stop_token& stop) {
+    for (; !stop.stop_requested(); std::this_thread::sleep_for(kPause)) {
+      if (ResidentBytes() > ceiling) malloc_trim(0);
+      if (ResidentBytes() > ceiling) relieve();
+    }
+  });
 }
 
 }  // namespace partitiond::server

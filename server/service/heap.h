@@ -2,6 +2,8 @@
 
 #include <atomic>
 #include <cstddef>
+#include <functional>
+#include <thread>
 
 #include "partitiond/handler/handler.h"
 
@@ -26,6 +28,16 @@ class HeapTrimmer {
   const Handler& handler_;
   const std::size_t allowance_;
   std::atomic<std::size_t> threshold_ = allowance_;
+};
+
+// Watches for memory that no budget sees, such as that of calls which are opened and left silent.
+// While the process holds far more than its budgets, `relieve` is called from another thread.
+class Backstop {
+ public:
+  Backstop(const Settings& settings, std::function<void()> relieve);
+
+ private:
+  std::jthread thread_;
 };
 
 }  // namespace partitiond::server

@@ -12,6 +12,7 @@
 
 #include "partitiond/base/error.h"
 #include "partitiond/net/address.h"
+#include "partitiond/net/connections.h"
 #include "partitiond/net/listener.h"
 #include "partitiond/service/service.h"
 #include "partitiond/service/tls.h"
@@ -29,6 +30,8 @@ constexpr std::chrono::milliseconds kLastWrites(250);
 
 // The descriptors that are not connections: logs, listeners, gRPC's pollers and scrapes.
 constexpr unsigned kOwnDescriptors = 32;
+// So that connections from the network cannot shut out a probe.
+constexpr unsigned kKeptForUnixSockets = 8;
 
 void ConfigureConnections(const Settings& settings, grpc::ServerBuilder& builder) {
   builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, 20'000);
@@ -81,6 +84,7 @@ void SampleLoad(const Backend& backend, Metrics& metrics) {
 struct Door {
   std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor;
   std::unique_ptr<net::Listener> listener;
+  bool is_unix = false;
 };
 
 class RunningServer final : public Server {
@@ -141,21 +145,28 @@ class RunningServer final : public Server {
     using Type = grpc::ServerBuilder::experimental_type::ExternalConnectionType;
     doors_.push_back(
         {builder.experimental().AddExternalConnectionAcceptor(Type::FROM_FD, credentials),
-         *std::move(listener)});
+         *std::move(listener), net::IsUnix(address)});
     return absl::OkStatus();
+  }
+
+  // At most once in ten seconds.
+  void Warn(std::string_view message) {
+    const Clock::time_point now = Clock::now();
+    if (now < next_warning_.load()) return;
+    next_warning_ = now + std::chrono::seconds(10);
+    spdlog::warn("{}", message);
   }
 
   void Admit(net::Descriptor peer, const Door& door) {
     // gRPC does not say when it closes a connection, but the kernel gives out the lowest free
     // descriptor, so a high one means that all below it are open.
-    if (std::cmp_greater_equal(peer.get(), settings_.max_connections + kOwnDescriptors)) {
-      const Clock::time_point now = Clock::now();
-      if (now < next_warning_.load()) return;
-      next_warning_ = now + std::chrono::seconds(10);
-      spdlog::warn("closing new connections: {} are open (--max-connections)",
-                   settings_.max_connections);
-      return;
+    const unsigned reserved = door.is_unix ? kKeptForUnixSockets : 0;
+    if (std::cmp_greater_equal(peer.get(),
+                               settings_.max_connections + kOwnDescriptors + reserved)) {
+      return Warn(fmt::format("closing new connections: {} are open (--max-connections)",
+                              settings_.max_connections));
     }
+    connections_.Add(peer.get());
     grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
     connection.fd = peer.Release();
     door.acceptor->HandleNewConnection(&connection);
@@ -169,6 +180,12 @@ class RunningServer final : public Server {
   std::vector<Door> doors_;
   std::unique_ptr<Exporter> exporter_;
   std::unique_ptr<grpc::Server> server_;
+  net::Connections connections_;
+  // gRPC's own quota resets silent calls far more slowly than a client can open them.
+  Backstop backstop_{settings_, [this] {
+                       Warn("closing all connections: the process is past its memory budgets");
+                       connections_.HangUp();
+                     }};
 };
 
 }  // namespace

@@ -148,6 +148,17 @@ TEST(Clustering, ZOrderTracesZs) {
       ElementsAreArray(zs));
 }
 
+TEST(Clustering, TellsApartWideDecimalsAndLongPrefixes) {
+  const Spec decimals{ShortForm{"v decimal(38, 18)"}, {RowOrder::Kind::kZOrder, {{"v"}}}};
+  EXPECT_THAT(Partition(decimals, JsonBatch{"{\"v\":30}\n{\"v\":20}"}).value().groups.rows,
+              ElementsAre(1, 0));
+  const std::string site(20, 'w');
+  const Spec urls{ShortForm{"v string"},
+                  {RowOrder::Kind::kZOrder, {{"v", site + "a", site + "z"}}}};
+  const std::string rows = fmt::format("{{\"v\":\"{0}c\"}}\n{{\"v\":\"{0}b\"}}", site);
+  EXPECT_THAT(Partition(urls, JsonBatch{rows}).value().groups.rows, ElementsAre(1, 0));
+}
+
 TEST(Clustering, KeysDependOnTheRowAlone) {
   for (const RowOrder::Kind kind : {RowOrder::Kind::kZOrder, RowOrder::Kind::kHilbert}) {
     const Spec spec{ShortForm{"x int, y int"}, {kind, {{"x", "2", "7"}, {"y"}}}};

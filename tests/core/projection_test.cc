@@ -108,16 +108,19 @@ TEST(Projection, ReadsTheNewerForm) {
 
 TEST(Projection, SaysWhatIsWrongWithAFilter) {
   const ShortForm spec{"v long, f double, t timestamp", "v"};
-  for (const auto& [filter, words] : std::vector<std::pair<std::string, std::string>>{
-           {R"({"type":"eq","term":"w","value":1})", "exactly one column"},
-           {R"({"type":"like","term":"v","value":1})", "unknown type"},
-           {R"({"type":"eq","left":"v","right":1})", "is a literal"},
-           {R"({"type":"eq","term":"v","value":null})", R"(lacks "value")"},
-           {R"({"type":"in","term":"v","values":[1,null]})", "is-null"},
-           {R"({"type":"eq","term":"v","value":9007199254740993.0})", "all its digits"},
-           {R"({"type":"lt","term":"t","value":"2024-01-01T00:00:00.0000001"})", "fraction"},
-           {R"({"type":"eq","term":"f","value":"NaN"})", "is-nan"},
-           {R"({"type":"starts-with","term":"v","value":"1"})", "does not apply"}}) {
+  for (
+      const auto& [filter, words] : std::vector<std::pair<std::string, std::string>>{
+          {R"({"type":"eq","term":"w","value":1})", "exactly one column"},
+          {R"({"type":"like","term":"v","value":1})", "unknown type"},
+          {R"({"type":"eq","left":"v","right":1})", "is a literal"},
+          {R"({"type":"eq","term":"v","value":null})", R"(lacks "value")"},
+          {R"({"type":"in","term":"v","values":[1,null]})", "is-null"},
+          {R"({"type":"in","term":"v","values":{"type":"literals","data-type":"int","values":[3000000000]}})",
+           "range"},
+          {R"({"type":"eq","term":"v","value":9007199254740993.0})", "all its digits"},
+          {R"({"type":"lt","term":"t","value":"2024-01-01T00:00:00.0000001"})", "fraction"},
+          {R"({"type":"eq","term":"f","value":"NaN"})", "is-nan"},
+          {R"({"type":"starts-with","term":"v","value":"1"})", "does not apply"}}) {
     EXPECT_THAT(Projected(spec, filter), ElementsAre(HasSubstr(words))) << filter;
   }
 }

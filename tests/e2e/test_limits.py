@@ -4,6 +4,8 @@ import contextlib
 import json
 import resource
 import socket
+import struct
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
@@ -235,6 +237,31 @@ def many_large_batches(channel):
     with ThreadPoolExecutor(9) as pool:
         for reply in pool.map(lambda sent: raw.call(channel, raw.PARTITION, sent), messages * 6):
             assert isinstance(reply, bytes) or reply.code() in (StatusCode.CANCELLED, *REFUSED)
+
+
+@pytest.mark.memory
+def test_silent_calls_are_cut_off_before_they_take_the_memory(bin_dir):
+    def frame(kind, flags, stream, payload=b""):
+        return len(payload).to_bytes(3, "big") + struct.pack(">BBI", kind, flags, stream) + payload
+
+    headers = {":method": "POST", ":scheme": "http", ":path": raw.PARTITION, ":authority": "x"}
+    headers |= {"content-type": "application/grpc", "te": "trailers"}
+    block = b"".join(
+        b"\0" + bytes([len(key)]) + key.encode() + bytes([len(value)]) + value.encode()
+        for key, value in headers.items()
+    )
+    with serving(bin_dir) as (server, channel):
+        with socket.socket(socket.AF_UNIX) as peer:
+            peer.connect(server.address.removeprefix("unix:"))
+            peer.sendall(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + frame(4, 0, 0))
+            with contextlib.suppress(ConnectionError):
+                for first in range(1, 120_000, 1000):
+                    calls = range(first, first + 1000, 2)
+                    peer.sendall(b"".join(frame(1, 4, call, block) for call in calls))
+                    time.sleep(0.02)
+            raw.wait_until(lambda: "closing all connections" in server.log())
+        raw.wait_until(lambda: raw.call(channel, raw.CHECK, b"") == raw.SERVING)
+        assert raw.peak_mib(server) < 512
 
 
 ABUSES = [

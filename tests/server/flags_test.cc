@@ -38,6 +38,12 @@ TEST_F(FlagsTest, DefaultsToLoopback) {
   EXPECT_EQ(settings.max_message_bytes, 67'108'864);
 }
 
+TEST_F(FlagsTest, RefusesAnEmptyVariable) {
+  setenv("PARTITIOND_MAX_ROWS", "", 1);
+  EXPECT_EQ(Parse<Exit>({}).code, 2);
+  EXPECT_THAT(printed_.str(), HasSubstr("PARTITIOND_MAX_ROWS"));
+}
+
 TEST_F(FlagsTest, ReadsAddressesSizesAndLevels) {
   const auto settings =
       Parse<Settings>({"--listen", "unix:api.sock", "--listen", "[::1]:0", "--log-level", "DEBUG",

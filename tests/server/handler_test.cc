@@ -68,8 +68,8 @@ TEST_F(HandlerTest, DescribesATableWithoutItsSecrets) {
   EXPECT_TRUE(description.writable());
   EXPECT_EQ(description.spec_id(), 4);
   EXPECT_THAT(description.fields(),
-              ElementsAre(IsMessage(
-                  "field_id: 1000 name: 'p' transform: 'bucket[8]' source: 'c' type: 'int'")));
+              ElementsAre(IsMessage("field_id: 1000 name: 'p' transform: 'bucket[8]' source: 'c' "
+                                    "type: 'int' can_project: true")));
   EXPECT_THAT(description.input_columns(),
               ElementsAre(IsMessage("path: 'c' field_id: 1 type: 'long' required: true")));
   EXPECT_THAT(description.DebugString(), Not(HasSubstr("canary")));
@@ -159,6 +159,27 @@ TEST_F(HandlerTest, DefersAJobThatOutlastsItsPatience) {
   EXPECT_TRUE(Send("Partition", Bytes(kSpec + kBatch)).deferred);
   patience_ = std::chrono::hours(1);
   EXPECT_TRUE(Send("Partition", Bytes(kSpec + kBatch)).reply.has_value());
+}
+
+TEST_F(HandlerTest, AStreamGivesNoLocations) {
+  const std::string request =
+      Bytes(kSpec + kBatch + "options { locations { table_location: 't' file_name: '{n}' } }");
+  EXPECT_EQ(Send("Partition", request).status, absl::OkStatus());
+  EXPECT_THAT(Send("PartitionStream", request).status,
+              Refuses(Reason::kInvalidRequest, "locations"));
+}
+
+TEST_F(HandlerTest, DefersASmallRequestThatResolvesToMuchText) {
+  const std::string column =
+      "format: 'c' length: 3000 buffers {} buffers { data: '" + std::string(3000, '\1') +
+      "' }"
+      " dictionary { format: 'w:3000' length: 2 buffers {} buffers { data: '" +
+      std::string(6000, 'x') + "' } }";
+  const std::string request =
+      Bytes(ShortSpec("c binary", "bucket(2, c)") +
+            "batch { columns { columns { name: 'c' arrow { " + column + " } } } }");
+  EXPECT_TRUE(Send("Partition", request, /*only_if_small=*/true).deferred);
+  EXPECT_EQ(Send("Partition", request).status, absl::OkStatus());
 }
 
 TEST_F(HandlerTest, DoesNoWorkForACallerWhoHasGone) {
