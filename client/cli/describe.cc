@@ -37,17 +37,23 @@ void PrintAligned(const std::vector<Row>& rows) {
   }
 }
 
+const char* YesOrNo(bool value) { return value ? "yes" : "no"; }
+
 void PrintTable(const v1::Description& description) {
   PrintLine(fmt::format(
       "Spec {}: {}, {}", description.spec_id(),
       description.fields().empty() ? "unpartitioned"
                                    : Counted(description.fields_size(), "partition field"),
       description.writable() ? "writable" : "not writable: " + description.unwritable_reason()));
+  if (!description.sort_order_json().empty())
+    PrintLine("Sort order: " + description.sort_order_json());
 
-  std::vector<Row> fields = {{"FIELD", "ID", "TRANSFORM", "SOURCE", "TYPE"}};
+  std::vector<Row> fields = {
+      {"FIELD", "ID", "TRANSFORM", "SOURCE", "TYPE", "PRESERVES ORDER", "CAN PROJECT"}};
   for (const v1::PartitionField& field : description.fields()) {
     fields.push_back({field.name(), std::to_string(field.field_id()), field.transform(),
-                      field.source().empty() ? "(dropped)" : field.source(), field.type()});
+                      field.source().empty() ? "(dropped)" : field.source(), field.type(),
+                      YesOrNo(field.preserves_order()), YesOrNo(field.can_project())});
   }
   PrintAligned(fields);
 
@@ -55,7 +61,7 @@ void PrintTable(const v1::Description& description) {
   for (const v1::InputColumn& column : description.input_columns()) {
     columns.push_back({fmt::format("{}", fmt::join(column.path(), ".")),
                        std::to_string(column.field_id()), column.type(),
-                       column.required() ? "yes" : "no"});
+                       YesOrNo(column.required())});
   }
   PrintAligned(columns);
 }
@@ -69,10 +75,11 @@ std::string JsonItems(const Items& items, ToJson to_json) {
 }
 
 std::string FieldJson(const v1::PartitionField& field) {
-  return fmt::format(R"({{"name":{},"field_id":{},"transform":{},"source":{},"type":{}}})",
+  return fmt::format(R"({{"name":{},"field_id":{},"transform":{},"source":{},"type":{},)"
+                     R"("preserves_order":{},"can_project":{}}})",
                      JsonString(field.name()), field.field_id(), JsonString(field.transform()),
                      field.source().empty() ? "null" : JsonString(field.source()),
-                     JsonString(field.type()));
+                     JsonString(field.type()), field.preserves_order(), field.can_project());
 }
 
 std::string ColumnJson(const v1::InputColumn& column) {
@@ -84,10 +91,11 @@ std::string ColumnJson(const v1::InputColumn& column) {
 void PrintJson(const v1::Description& description) {
   PrintLine(fmt::format(
       R"({{"spec_id":{},"writable":{},"unwritable_reason":{},"partition_type":{},"spec":{},)"
-      R"("fields":[{}],"input_columns":[{}]}})",
+      R"("sort_order":{},"fields":[{}],"input_columns":[{}]}})",
       description.spec_id(), description.writable(),
       description.writable() ? "null" : JsonString(description.unwritable_reason()),
       description.partition_type_json(), description.spec_json(),
+      description.sort_order_json().empty() ? "null" : description.sort_order_json(),
       JsonItems(description.fields(), FieldJson),
       JsonItems(description.input_columns(), ColumnJson)));
 }

@@ -20,7 +20,7 @@ constexpr const char* kMainFooter = R"(Examples:
 
 Exit status:
   0  success
-  1  the spec or a row was refused
+  1  the spec, the filter or a row was refused
   2  wrong usage, or a file cannot be read or written
   3  the server cannot be reached or is not serving
 
@@ -38,7 +38,13 @@ constexpr const char* kPartitionFooter = R"(Examples:
   echo '{"id": 34, "ts": "2024-05-01T09:30:00Z"}' | partitionctl partition \
       --columns 'id long, ts timestamptz' --by 'day(ts), bucket(16, id)'
   zcat rows.jsonl.gz | partitionctl partition \
-      --iceberg-metadata v3.metadata.json --bad-rows report --output json)";
+      --iceberg-metadata v3.metadata.json --bad-rows report --output json
+  partitionctl partition --iceberg-metadata v3.metadata.json --output json \
+      --hilbert lat=-90..90 --hilbert lon=-180..180 rows.jsonl)";
+
+constexpr const char* kProjectFooter = R"(Example:
+  partitionctl project --columns 'ts timestamptz' --by 'day(ts)' \
+      --filter '{"type": "gt-eq", "term": "ts", "value": "2025-03-01T09:30:00Z"}')";
 
 // Text goes into protobuf strings, which must be UTF-8.
 const CLI::Validator kUtf8(
@@ -129,9 +135,48 @@ void AddTableFlags(CLI::App& command, TableFlags& table) {
   add("--by", table.by, "TEXT", "and fields, as in 'day(ts), bucket(16, id)'")->check(kUtf8);
 }
 
+client::Axis ParseAxis(const std::string& flag, const std::string& text) {
+  const std::size_t equals = text.find('=');
+  if (equals == std::string::npos) return {.column = text};
+  const std::string range = text.substr(equals + 1);
+  const std::size_t dots = range.find("..");
+  if (dots == std::string::npos || dots != range.rfind("..")) {
+    throw CLI::ValidationError(flag, "a range must be MIN..MAX, with '..' only once");
+  }
+  return {.column = text.substr(0, equals),
+          .range = std::pair(range.substr(0, dots), range.substr(dots + 2))};
+}
+
+void AddOrderFlags(CLI::App& command, Flags& flags) {
+  const std::string group = "Order of each partition's rows";
+  command.add_flag("--sort", flags.order.sort, "The table's sort order")->group(group);
+  command
+      .add_option("--sort-by", flags.table.sort_by,
+                  "With --columns: as in 'ts desc nulls last, id'")
+      ->type_name("TEXT")
+      ->group(group)
+      ->check(kUtf8)
+      ->each([&flags](const std::string&) { flags.order.sort = true; });
+  const auto add_curve = [&](const char* name, std::vector<client::Axis>& axes, const char* help) {
+    const auto parse = [name, &axes](const std::vector<std::string>& texts) {
+      for (const std::string& text : texts) axes.push_back(ParseAxis(name, text));
+    };
+    command.add_option_function<std::vector<std::string>>(name, parse, help)
+        ->type_name("COLUMN[=MIN..MAX]")
+        ->group(group)
+        ->allow_extra_args(false)
+        ->check(kUtf8);
+  };
+  add_curve("--z-order", flags.order.z_order, "A Z-order curve; repeat for each column");
+  add_curve("--hilbert", flags.order.hilbert, "A Hilbert curve; repeat for each column");
+}
+
 // One rule here reads better, in the help and in its complaint, than a web of needs and excludes.
 void CheckTableFlags(const CLI::App& command) {
-  const auto given = [&](const char* name) { return command.count(name) > 0; };
+  const auto given = [&](const char* name) {
+    const CLI::Option* option = command.get_option_no_throw(name);
+    return option != nullptr && option->count() > 0;
+  };
   const auto require = [&](const char* flag, const char* partner) {
     if (given(flag) && !given(partner)) throw CLI::RequiresError(flag, partner);
   };
@@ -141,6 +186,10 @@ void CheckTableFlags(const CLI::App& command) {
   require("--iceberg-sort-order", "--iceberg-schema");
   require("--columns", "--by");
   require("--by", "--columns");
+  require("--sort-by", "--columns");
+  if ((given("--sort") || given("--sort-by")) + given("--z-order") + given("--hilbert") > 1) {
+    throw CLI::ValidationError("give one order: a sort, --z-order or --hilbert");
+  }
   if (given("--iceberg-metadata") + given("--iceberg-schema") + given("--columns") != 1) {
     throw CLI::ValidationError(
         "give the table in one way: --iceberg-metadata, --iceberg-schema with --iceberg-spec, or "
@@ -198,10 +247,12 @@ std::variant<Flags, ExitCode> ParseFlags(int argc, char** argv) {
     return command;
   };
   add_command(Command::kHealth, "health", "Say whether the server is serving", kHealthFooter);
-  add_command(Command::kDescribe, "describe", "Check a spec and say what it means",
-              kDescribeFooter);
+  CLI::App* describe = add_command(Command::kDescribe, "describe",
+                                   "Check a spec and say what it means", kDescribeFooter);
+  AddOrderFlags(*describe, flags);
   CLI::App* partition =
       add_command(Command::kPartition, "partition", "Group rows by partition", kPartitionFooter);
+  AddOrderFlags(*partition, flags);
   AddRowFlags(*partition, flags.rows);
   partition
       ->add_option("--top", flags.top,
@@ -209,6 +260,15 @@ std::variant<Flags, ExitCode> ParseFlags(int argc, char** argv) {
                    "(default: 40 on a terminal, else all; 0 is all)")
       ->type_name("N")
       ->check(Within(0, 1e15, "must be 0 or more"));
+  CLI::App* project =
+      add_command(Command::kProject, "project", "Turn a filter on rows into filters on partitions",
+                  kProjectFooter);
+  project->add_option("--filter", flags.filter, "An Iceberg predicate in the REST catalog's JSON")
+      ->type_name("JSON")
+      ->required()
+      ->check(kUtf8);
+  project->add_option("--tuples", flags.tuples, "JSON Lines of partitions to test ('-' is stdin)")
+      ->type_name("FILE");
 
   try {
     ReadEnvironment(flags);

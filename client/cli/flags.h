@@ -8,12 +8,13 @@
 #include <vector>
 
 #include "partitiond/client/options.h"
+#include "partitiond/client/spec.h"
 
 namespace partitiond::cli {
 
 enum class ExitCode : std::uint8_t { kSuccess = 0, kRefused = 1, kUsage = 2, kUnreachable = 3 };
 
-enum class Command : std::uint8_t { kHealth, kDescribe, kPartition };
+enum class Command : std::uint8_t { kHealth, kDescribe, kPartition, kProject };
 
 // Exactly one way of giving the table is set.
 struct TableFlags {
@@ -24,6 +25,14 @@ struct TableFlags {
   std::optional<std::string> iceberg_sort_order;
   std::string columns;
   std::string by;
+  std::string sort_by;
+};
+
+// At most one order is set.
+struct OrderFlags {
+  bool sort = false;
+  std::vector<client::Axis> z_order;
+  std::vector<client::Axis> hilbert;
 };
 
 // Where rows come from and how to read them.
@@ -44,8 +53,11 @@ struct Flags {
   client::TlsOptions tls;
   bool json = false;
   TableFlags table;
+  OrderFlags order;
   RowFlags rows;
   std::optional<std::size_t> top;
+  std::string filter;
+  std::optional<std::string> tuples;
 };
 
 // The flags, or the code to exit with once help, the version or a complaint has been printed.

@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t kMebibyte = 1 << 20;
 constexpr std::size_t kMaxLineBytes = 16 * kMebibyte;
-constexpr std::size_t kMaxTableFileBytes = 512 * kMebibyte;
+constexpr std::size_t kMaxWholeFileBytes = 512 * kMebibyte;
 
 absl::Status TooLong(std::string_view what, std::size_t limit) {
   return Error(Reason::kLimitExceeded,
@@ -50,15 +50,19 @@ absl::Status InputFile::ReadError(int error) const {
   return UsageError(fmt::format("cannot read {}: {}", name_, std::strerror(error)));
 }
 
-absl::StatusOr<std::string> ReadTableFile(const std::string& path) {
-  if (path == "-") return UsageError("a table's definition must be a file, not standard input");
+absl::StatusOr<std::string> ReadWholeFile(const std::string& path) {
   PARTITIOND_ASSIGN_OR_RETURN(InputFile file, InputFile::Open(path));
   std::string text;
-  while (std::max<std::uint64_t>(file.size(), text.size()) <= kMaxTableFileBytes) {
+  while (std::max<std::uint64_t>(file.size(), text.size()) <= kMaxWholeFileBytes) {
     PARTITIOND_ASSIGN_OR_RETURN(const bool more, file.Append(text, kMebibyte / 16));
     if (!more) return text;
   }
-  return TooLong(Quoted(path), kMaxTableFileBytes);
+  return TooLong(Quoted(path), kMaxWholeFileBytes);
+}
+
+absl::StatusOr<std::string> ReadTableFile(const std::string& path) {
+  if (path == "-") return UsageError("a table's definition must be a file, not standard input");
+  return ReadWholeFile(path);
 }
 
 absl::Status LineReader::Next(Lines& lines) {
@@ -92,6 +96,17 @@ std::uint64_t LineFinder::LineOf(std::uint32_t row) {
     if (!client::IsBlankLine(line)) ++rows_passed_;
   }
   return line_;
+}
+
+std::string AtLine(std::uint64_t line, std::string_view column, std::string_view cause) {
+  return fmt::format("line {}{}: {}", line, column.empty() ? "" : ", column " + Quoted(column),
+                     cause);
+}
+
+absl::Status WithLineNumber(const absl::Status& status, const Lines& batch) {
+  const std::optional<Fault> fault = FaultOf(status);
+  if (!fault || !fault->row) return status;
+  return {status.code(), AtLine(LineFinder(batch).LineOf(*fault->row), fault->field, fault->cause)};
 }
 
 }  // namespace partitiond::cli

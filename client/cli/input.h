@@ -34,7 +34,8 @@ class InputFile {
   std::uint64_t size_ = 0;
 };
 
-// The whole of a file that defines a table.
+absl::StatusOr<std::string> ReadWholeFile(const std::string& path);
+// The same, for a file that defines a table.
 absl::StatusOr<std::string> ReadTableFile(const std::string& path);
 
 // Consecutive whole lines of the input.
@@ -73,5 +74,10 @@ class LineFinder {
   std::uint64_t line_;
   std::uint64_t rows_passed_ = 0;
 };
+
+// "line 3, column "id": `cause`".
+std::string AtLine(std::uint64_t line, std::string_view column, std::string_view cause);
+// The server counts rows within a batch, which the user never sees.
+absl::Status WithLineNumber(const absl::Status& status, const Lines& batch);
 
 }  // namespace partitiond::cli

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 
 #include "commands.h"
@@ -28,7 +29,7 @@ void HoldClosedStreams() {
   }
 }
 
-absl::StatusOr<v1::Spec> LoadSpec(const TableFlags& table) {
+absl::StatusOr<v1::Spec> LoadTable(const TableFlags& table) {
   if (table.iceberg_metadata) {
     PARTITIOND_ASSIGN_OR_RETURN(const std::string json, ReadTableFile(*table.iceberg_metadata));
     return client::IcebergTableSpec(json, table.spec_id);
@@ -42,7 +43,14 @@ absl::StatusOr<v1::Spec> LoadSpec(const TableFlags& table) {
     }
     return client::IcebergPartsSpec(schema, spec, sort_order);
   }
-  return client::ShortFormSpec(table.columns, table.by);
+  return client::ShortFormSpec(table.columns, table.by, table.sort_by);
+}
+
+v1::Spec InOrder(v1::Spec spec, const OrderFlags& order) {
+  if (order.sort) return client::InTableOrder(std::move(spec));
+  if (!order.z_order.empty()) return client::InZOrder(std::move(spec), order.z_order);
+  if (!order.hilbert.empty()) return client::InHilbertOrder(std::move(spec), order.hilbert);
+  return spec;
 }
 
 client::ClientOptions ClientOptionsFor(const Flags& flags) {
@@ -61,8 +69,10 @@ absl::Status RunCommand(const Flags& flags) {
   if (!client.ok()) return UsageError(std::string(client.status().message()));
   if (flags.command == Command::kHealth) return RunHealth(*client, flags);
 
-  PARTITIOND_ASSIGN_OR_RETURN(const v1::Spec spec, LoadSpec(flags.table));
+  PARTITIOND_ASSIGN_OR_RETURN(v1::Spec table, LoadTable(flags.table));
+  const v1::Spec spec = InOrder(std::move(table), flags.order);
   if (flags.command == Command::kDescribe) return RunDescribe(*client, spec, flags);
+  if (flags.command == Command::kProject) return RunProject(*client, spec, flags);
   return RunPartition(*client, spec, flags);
 }
 

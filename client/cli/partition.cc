@@ -20,18 +20,6 @@ namespace {
 
 using client::GroupMerger;
 
-std::string AtLine(std::uint64_t line, std::string_view column, std::string_view cause) {
-  return fmt::format("line {}{}: {}", line, column.empty() ? "" : ", column " + Quoted(column),
-                     cause);
-}
-
-// The server counts rows within a batch, which the user never sees.
-absl::Status WithLineNumber(const absl::Status& status, const Lines& batch) {
-  const std::optional<Fault> fault = FaultOf(status);
-  if (!fault || !fault->row) return status;
-  return {status.code(), AtLine(LineFinder(batch).LineOf(*fault->row), fault->field, fault->cause)};
-}
-
 void ReportBadRows(const v1::BadRows& bad, const Lines& batch) {
   LineFinder finder(batch);
   for (int i = 0; i < bad.rows_size(); ++i) {
@@ -56,6 +44,7 @@ class Tally {
     });
     ReportBadRows(result.bad_rows(), batch);
     bad_rows_ += result.bad_rows().rows_size();
+    lacks_sort_order_ = result.has_sort_order_id() && result.sort_order_id() == 0;
     bytes_ += batch.text.size();
     return merger_.Add(result);
   }
@@ -65,7 +54,7 @@ class Tally {
                                    ? fmt::format("{} MiB", WithCommas(bytes_ >> 20))
                                    : fmt::format("{}%", 100 * bytes_ / input_bytes);
     cli::ShowProgress(fmt::format("{} read: {} in {}", amount, Counted(merger_.row_count(), "row"),
-                                  Counted(groups().size(), "partition")));
+                                  Counted(merger_.group_count(), "partition")));
   }
 
   // A misspelt name must not send every row to the null partition.
@@ -82,7 +71,8 @@ class Tally {
                                               Counted(merger_.row_count(), "row")));
   }
 
-  const std::deque<client::MergedGroup>& groups() const { return merger_.groups(); }
+  const std::deque<client::MergedGroup>& groups() { return merger_.groups(); }
+  bool lacks_sort_order() const { return lacks_sort_order_; }
 
  private:
   GroupMerger merger_;
@@ -90,6 +80,7 @@ class Tally {
   std::set<std::string> absent_columns_;  // from any one batch
   std::uint64_t bad_rows_ = 0;
   std::uint64_t bytes_ = 0;
+  bool lacks_sort_order_ = false;
 };
 
 // The needed columns that some row must have.
@@ -102,9 +93,11 @@ std::vector<std::string> ExpectedColumns(const v1::Description& description, con
   return columns;
 }
 
-v1::PartitionOptions OptionsFor(const Flags& flags, const std::vector<std::string>& expected) {
+v1::PartitionOptions OptionsFor(const v1::Spec& spec, const Flags& flags,
+                                const std::vector<std::string>& expected) {
   v1::PartitionOptions options;
   options.set_packed(!flags.json);  // the table needs only paths and counts
+  options.set_sort_keys(flags.json && spec.has_order());
   v1::ReadOptions& read = *options.mutable_read();
   read.set_zone(flags.rows.zone);
   if (flags.rows.report_bad_rows) read.set_bad_rows(v1::BAD_ROW_POLICY_REPORT);
@@ -149,7 +142,8 @@ absl::Status RunPartition(const client::Client& client, const v1::Spec& spec, co
   PARTITIOND_ASSIGN_OR_RETURN(InputFile input, InputFile::Open(flags.rows.input));
   PARTITIOND_ASSIGN_OR_RETURN(const v1::Description description, client.Describe(spec));
   const std::vector<std::string> expected = ExpectedColumns(description, flags.rows);
-  PARTITIOND_ASSIGN_OR_RETURN(auto stream, client.OpenStream(spec, OptionsFor(flags, expected)));
+  PARTITIOND_ASSIGN_OR_RETURN(auto stream,
+                              client.OpenStream(spec, OptionsFor(spec, flags, expected)));
 
   if (flags.rows.input == "-" && isatty(STDIN_FILENO) != 0) {
     PrintMessage("reading JSON rows from the terminal; end them with Ctrl-D");
@@ -158,6 +152,8 @@ absl::Status RunPartition(const client::Client& client, const v1::Spec& spec, co
   Tally tally(flags.json ? GroupMerger::Keep::kRows : GroupMerger::Keep::kCounts, expected);
   PARTITIOND_RETURN_IF_ERROR(StreamRows(reader, stream, tally, flags.timeout_seconds));
   PARTITIOND_RETURN_IF_ERROR(tally.CheckColumnsSeen());
+  if (tally.lacks_sort_order())
+    PrintMessage("the table has no sort order, so rows keep their order");
 
   if (flags.json) {
     PrintGroupsAsJson(tally.groups());

@@ -115,4 +115,16 @@ absl::StatusOr<PartitionStream> Client::OpenStream(const v1::Spec& spec,
   return PartitionStream(std::move(stream));
 }
 
+absl::StatusOr<v1::Projection> Client::Project(const v1::Spec& spec, const std::string& filter_json,
+                                               const std::optional<Batch>& tuples) const {
+  WireMessage request;
+  request.AddMessage(v1::ProjectRequest::kSpecFieldNumber, WireMessage(spec));
+  request.AddBytes(v1::ProjectRequest::kFilterJsonFieldNumber,
+                   std::as_bytes(std::span(filter_json)));
+  if (tuples) request.AddMessage(v1::ProjectRequest::kTuplesFieldNumber, EncodeBatch(*tuples));
+  v1::ProjectResponse response;
+  PARTITIOND_RETURN_IF_ERROR(CallWithRetries(*channel_, "Project", request, response));
+  return std::move(*response.mutable_projection());
+}
+
 }  // namespace partitiond::client

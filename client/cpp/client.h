@@ -3,6 +3,7 @@
 #include <absl/status/statusor.h>
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "partitiond/client/batch.h"
@@ -58,6 +59,9 @@ class Client {
                                                 const v1::PartitionOptions& options = {}) const;
   absl::StatusOr<PartitionStream> OpenStream(const v1::Spec& spec,
                                              const v1::PartitionOptions& options = {}) const;
+  // `filter_json` is an Iceberg predicate. `tuples` has a column for each partition field.
+  absl::StatusOr<v1::Projection> Project(const v1::Spec& spec, const std::string& filter_json,
+                                         const std::optional<Batch>& tuples = std::nullopt) const;
 
  private:
   explicit Client(std::shared_ptr<Channel> channel) : channel_(std::move(channel)) {}

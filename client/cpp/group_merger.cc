@@ -1,14 +1,22 @@
 #include "partitiond/client/group_merger.h"
 
+#include <algorithm>
+#include <optional>
+#include <utility>
+
 #include "partitiond/base/error.h"
 #include "partitiond/client/packed_view.h"
 
 namespace partitiond::client {
 
 absl::Status GroupMerger::Add(const v1::PartitionResult& result) {
+  std::optional<PackedView> view;
   if (result.has_packed_groups()) {
-    PARTITIOND_ASSIGN_OR_RETURN(const PackedView view, PackedView::Of(result));
-    for (std::size_t i = 0; i < view.size(); ++i) Merge(i, view.key(i), view.path(i), view.rows(i));
+    PARTITIOND_ASSIGN_OR_RETURN(view, PackedView::Of(result));
+  }
+  if (keep_ == Keep::kRows) PARTITIOND_RETURN_IF_ERROR(KeepSortKeys(result));
+  for (std::size_t i = 0; view && i < view->size(); ++i) {
+    Merge(i, view->key(i), view->path(i), view->rows(i));
   }
   for (int i = 0; i < result.groups_size(); ++i) {
     const v1::Group& group = result.groups(i);
@@ -21,6 +29,50 @@ absl::Status GroupMerger::Add(const v1::PartitionResult& result) {
   ++batch_count_;
   row_count_ += result.row_count();
   return absl::OkStatus();
+}
+
+const std::deque<MergedGroup>& GroupMerger::groups() {
+  for (auto& [group, starts] : run_starts_) MergeRuns(group->rows, 0, group->rows.size(), starts);
+  run_starts_.clear();
+  return groups_;
+}
+
+absl::Status GroupMerger::KeepSortKeys(const v1::PartitionResult& result) {
+  const std::size_t count = result.row_count();
+  if (count == 0) return absl::OkStatus();
+  if (row_count_ > 0 && result.has_sort_keys() != has_sort_keys()) {
+    return absl::InvalidArgumentError("either every batch must have sort keys or none");
+  }
+  if (!result.has_sort_keys()) return absl::OkStatus();
+
+  const auto& listed = result.sort_keys().list().binaries().values();
+  StringsView packed;
+  const bool is_listed = std::cmp_equal(listed.size(), count);
+  if (!is_listed && !packed.Read(result.sort_keys().arrow(), count)) {
+    return absl::InternalError("the server's sort keys do not fit its rows");
+  }
+  for (std::size_t row = 0; row < count; ++row) {
+    sort_keys_ += is_listed ? listed[row] : packed[row];
+    sort_key_offsets_.push_back(sort_keys_.size());
+  }
+  return absl::OkStatus();
+}
+
+std::string_view GroupMerger::SortKeyOf(std::uint64_t row) const {
+  const std::size_t start = sort_key_offsets_.at(row);
+  return {sort_keys_.data() + start, sort_key_offsets_.at(row + 1) - start};
+}
+
+// Halving takes log(runs) passes, where merging each batch as it came would take one for each.
+void GroupMerger::MergeRuns(std::vector<std::uint64_t>& rows, std::size_t begin, std::size_t end,
+                            std::span<const std::size_t> starts) const {
+  if (starts.empty()) return;
+  const std::size_t half = starts.size() / 2;
+  const std::size_t middle = starts[half];
+  MergeRuns(rows, begin, middle, starts.first(half));
+  MergeRuns(rows, middle, end, starts.subspan(half + 1));
+  std::ranges::inplace_merge(rows.begin() + begin, rows.begin() + middle, rows.begin() + end, {},
+                             [this](std::uint64_t row) { return SortKeyOf(row); });
 }
 
 MergedGroup& GroupMerger::Merge(std::size_t position, std::string_view key, std::string_view path,
@@ -36,6 +88,7 @@ MergedGroup& GroupMerger::Merge(std::size_t position, std::string_view key, std:
   MergedGroup& group = *found->second;
   group.row_count += rows.size();
   if (keep_ == Keep::kRows) {
+    if (has_sort_keys() && !group.rows.empty()) run_starts_[&group].push_back(group.rows.size());
     for (const std::uint32_t row : rows) group.rows.push_back(row_count_ + row);
   }
   return group;

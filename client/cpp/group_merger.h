@@ -25,11 +25,13 @@ struct MergedGroup {
   std::size_t first_batch = 0;
   std::size_t first_position = 0;
   std::uint64_t row_count = 0;
-  // Ascending, counted from the start of the first batch.
+  // Counted from the start of the first batch. Ascending, unless the spec has an order.
   std::vector<std::uint64_t> rows;
 };
 
-// Joins the results, plain or packed, of consecutive batches under one spec.
+// Joins the results, plain or packed, of consecutive batches under one spec. Under a spec with an
+// order, ask for `PartitionOptions.sort_keys`, by which each group's rows are merged. Rows that tie
+// keep the input's order. Without keys, a group's rows follow each other batch by batch.
 class GroupMerger {
  public:
   // With kCounts, `MergedGroup::rows` stays empty and memory does not grow with the rows.
@@ -41,12 +43,18 @@ class GroupMerger {
 
   absl::Status Add(const v1::PartitionResult& result);
 
-  // In order of first appearance.
-  const std::deque<MergedGroup>& groups() const { return groups_; }
+  // In order of first appearance. Merges the sorted rows that were added since the last call.
+  const std::deque<MergedGroup>& groups();
+  std::size_t group_count() const { return groups_.size(); }
   // The rows of all batches so far, bad ones included.
   std::uint64_t row_count() const { return row_count_; }
 
  private:
+  bool has_sort_keys() const { return sort_key_offsets_.size() > 1; }
+  absl::Status KeepSortKeys(const v1::PartitionResult& result);
+  std::string_view SortKeyOf(std::uint64_t row) const;
+  void MergeRuns(std::vector<std::uint64_t>& rows, std::size_t begin, std::size_t end,
+                 std::span<const std::size_t> starts) const;
   MergedGroup& Merge(std::size_t position, std::string_view key, std::string_view path,
                      std::span<const std::uint32_t> rows);
 
@@ -55,6 +63,10 @@ class GroupMerger {
   std::uint64_t row_count_ = 0;
   std::deque<MergedGroup> groups_;  // a deque, since `by_key_` points into it
   std::unordered_map<std::string_view, MergedGroup*> by_key_;
+  std::string sort_keys_;  // of all rows, end to end
+  std::vector<std::size_t> sort_key_offsets_ = {0};
+  // For each group with more than one sorted run, where in its rows the later runs start.
+  std::unordered_map<MergedGroup*, std::vector<std::size_t>> run_starts_;
 };
 
 }  // namespace partitiond::client

@@ -19,14 +19,14 @@ bool AreRanges(std::span<const std::uint32_t> offsets, std::size_t count, std::s
 
 }  // namespace
 
-bool PackedView::Strings::Read(const v1::ArrowData& array, std::size_t count) {
+bool StringsView::Read(const v1::ArrowData& array, std::size_t count) {
   if ((array.format() != "u" && array.format() != "z") || array.length() != count ||
       array.offset() != 0 || array.buffers_size() != 3) {
     return false;
   }
-  offsets = Words(array.buffers(1).data());
-  bytes = array.buffers(2).data();
-  return AreRanges(offsets, count, bytes.size());
+  offsets_ = Words(array.buffers(1).data());
+  bytes_ = array.buffers(2).data();
+  return AreRanges(offsets_, count, bytes_.size());
 }
 
 absl::StatusOr<PackedView> PackedView::Of(const v1::PartitionResult& result) {

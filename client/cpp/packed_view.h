@@ -11,6 +11,20 @@
 
 namespace partitiond::client {
 
+// Reads an Arrow array of strings or binaries in place.
+class StringsView {
+ public:
+  // False unless `array` holds `count` values.
+  bool Read(const v1::ArrowData& array, std::size_t count);
+  std::string_view operator[](std::size_t index) const {
+    return bytes_.substr(offsets_[index], offsets_[index + 1] - offsets_[index]);
+  }
+
+ private:
+  std::span<const std::uint32_t> offsets_;
+  std::string_view bytes_;
+};
+
 // Reads the groups of a result made with `PartitionOptions.packed`, in place.
 class PackedView {
  public:
@@ -29,22 +43,11 @@ class PackedView {
   std::span<const std::uint32_t> group_ids() const { return group_ids_; }
 
  private:
-  struct Strings {
-    // False unless `array` holds `count` strings or binaries.
-    bool Read(const v1::ArrowData& array, std::size_t count);
-    std::string_view operator[](std::size_t index) const {
-      return bytes.substr(offsets[index], offsets[index + 1] - offsets[index]);
-    }
-
-    std::span<const std::uint32_t> offsets;
-    std::string_view bytes;
-  };
-
   PackedView() = default;
 
   std::size_t size_ = 0;
-  Strings paths_;
-  Strings keys_;
+  StringsView paths_;
+  StringsView keys_;
   std::span<const std::uint32_t> row_offsets_;
   std::span<const std::uint32_t> rows_;
   std::span<const std::uint32_t> group_ids_;

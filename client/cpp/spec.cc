@@ -101,6 +101,21 @@ absl::StatusOr<std::string> Strip(std::string_view text, const Kind& kind) {
   return refuse(fmt::format("must be JSON: {}", kind.shape));
 }
 
+v1::Spec InOrder(v1::Spec spec, v1::OrderKind kind, const std::vector<Axis>& axes) {
+  v1::RowOrder& order = *spec.mutable_order();
+  order.Clear();
+  order.set_kind(kind);
+  for (const Axis& axis : axes) {
+    v1::ClusterColumn& column = *order.add_columns();
+    column.set_name(axis.column);
+    if (axis.range) {
+      column.set_min(axis.range->first);
+      column.set_max(axis.range->second);
+    }
+  }
+  return spec;
+}
+
 }  // namespace
 
 absl::StatusOr<v1::Spec> IcebergTableSpec(std::string_view json, std::optional<int> spec_id) {
@@ -124,11 +139,22 @@ absl::StatusOr<v1::Spec> IcebergPartsSpec(std::string_view schema_json, std::str
   return spec;
 }
 
-v1::Spec ShortFormSpec(std::string columns, std::string partition_by) {
+v1::Spec ShortFormSpec(std::string columns, std::string partition_by, std::string sort_by) {
   v1::Spec spec;
   spec.mutable_short_form()->set_columns(std::move(columns));
   spec.mutable_short_form()->set_partition_by(std::move(partition_by));
+  spec.mutable_short_form()->set_sort_by(std::move(sort_by));
   return spec;
+}
+
+v1::Spec InTableOrder(v1::Spec spec) { return InOrder(std::move(spec), v1::ORDER_KIND_TABLE, {}); }
+
+v1::Spec InZOrder(v1::Spec spec, const std::vector<Axis>& axes) {
+  return InOrder(std::move(spec), v1::ORDER_KIND_Z_ORDER, axes);
+}
+
+v1::Spec InHilbertOrder(v1::Spec spec, const std::vector<Axis>& axes) {
+  return InOrder(std::move(spec), v1::ORDER_KIND_HILBERT, axes);
 }
 
 }  // namespace partitiond::client

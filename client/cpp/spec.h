@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "partitiond/v1/spec.pb.h"
 
@@ -20,7 +22,18 @@ absl::StatusOr<v1::Spec> IcebergPartsSpec(
     std::string_view schema_json, std::string_view spec_json,
     std::optional<std::string_view> sort_order_json = std::nullopt);
 
-// From `id long, ts timestamptz` and `day(ts), bucket(16, id)`.
-v1::Spec ShortFormSpec(std::string columns, std::string partition_by);
+// From `id long, ts timestamptz`, `day(ts), bucket(16, id)` and `ts desc nulls last`.
+v1::Spec ShortFormSpec(std::string columns, std::string partition_by, std::string sort_by = {});
+
+// One column of a clustering curve, with the least and greatest value that the curve spans.
+struct Axis {
+  std::string column;
+  std::optional<std::pair<std::string, std::string>> range;
+};
+
+// These return `spec` with an order for the rows of each group.
+v1::Spec InTableOrder(v1::Spec spec);
+v1::Spec InZOrder(v1::Spec spec, const std::vector<Axis>& axes);
+v1::Spec InHilbertOrder(v1::Spec spec, const std::vector<Axis>& axes);
 
 }  // namespace partitiond::client

@@ -49,7 +49,7 @@ WireMessage EncodeColumn(const Column& column) {
 }
 
 std::optional<Reason> ReasonNamed(const std::string& name) {
-  static constexpr std::array<std::pair<v1::ErrorReason, Reason>, 9> kReasons{{
+  static constexpr std::array<std::pair<v1::ErrorReason, Reason>, 10> kReasons{{
       {v1::ERROR_REASON_INVALID_REQUEST, Reason::kInvalidRequest},
       {v1::ERROR_REASON_INVALID_SPEC, Reason::kInvalidSpec},
       {v1::ERROR_REASON_UNWRITABLE_SPEC, Reason::kUnwritableSpec},
@@ -59,6 +59,7 @@ std::optional<Reason> ReasonNamed(const std::string& name) {
       {v1::ERROR_REASON_BAD_ROW, Reason::kBadRow},
       {v1::ERROR_REASON_LIMIT_EXCEEDED, Reason::kLimitExceeded},
       {v1::ERROR_REASON_OVERLOADED, Reason::kOverloaded},
+      {v1::ERROR_REASON_INVALID_FILTER, Reason::kInvalidFilter},
   }};
   for (const auto& [on_wire, reason] : kReasons) {
     if (v1::ErrorReason_Name(on_wire) == "ERROR_REASON_" + name) return reason;

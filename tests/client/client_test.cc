@@ -57,6 +57,18 @@ class ClientTest : public testing::Test {
   const v1::Spec by_id_ = ShortFormSpec("id long", "id");
 };
 
+TEST_F(ClientTest, ProjectsAFilterOntoTuples) {
+  const std::array<std::int64_t, 3> tuples = {0, 10, 20};
+  const v1::Spec spec = ShortFormSpec("id long", "truncate(10, id) as tens");
+  const auto projection = client_->Project(spec, R"({"type": "lt", "term": "id", "value": 15})",
+                                           std::vector{LongColumn("tens", tuples)});
+  ASSERT_TRUE(projection.ok()) << projection.status();
+  EXPECT_THAT(projection->may_match(), ElementsAre(0, 1));
+  EXPECT_THAT(projection->match_wholly(), ElementsAre(0));
+  EXPECT_EQ(FaultOf(client_->Project(spec, "{}").status()).value_or(Fault{}).reason,
+            Reason::kInvalidFilter);
+}
+
 TEST_F(ClientTest, EveryBuilderMatchesItsType) {
   const std::array<std::int32_t, 1> ints = {1};
   const std::array<std::int64_t, 1> micros = {86'400'000'000};

@@ -72,6 +72,46 @@ TEST(GroupMerger, MergesByKeyAndNotByPath) {
   EXPECT_EQ(merger.groups()[2].first_position, 1);
 }
 
+// One group, whose rows are already in the order of `keys`.
+v1::PartitionResult Sorted(const std::vector<std::string>& keys,
+                           const std::vector<std::uint32_t>& rows) {
+  v1::PartitionResult result;
+  result.set_row_count(keys.size());
+  result.add_groups()->mutable_rows()->Add(rows.begin(), rows.end());
+  for (const std::string& key : keys) {
+    result.mutable_sort_keys()->mutable_list()->mutable_binaries()->add_values(key);
+  }
+  return result;
+}
+
+TEST(GroupMerger, MergesSortedRowsStablyByUnsignedBytes) {
+  GroupMerger merger;
+  ASSERT_TRUE(merger.Add(Sorted({"\xff", "b"}, {1, 0})).ok());
+  ASSERT_TRUE(merger.Add(Sorted({"b", "a"}, {1, 0})).ok());
+  ASSERT_TRUE(merger.Add(Sorted({"ab"}, {0})).ok());
+  EXPECT_THAT(merger.groups()[0].rows, ElementsAre(3, 4, 1, 2, 0));
+  ASSERT_TRUE(merger.Add(Sorted({"a"}, {0})).ok());
+  EXPECT_THAT(merger.groups()[0].rows, ElementsAre(3, 5, 4, 1, 2, 0));
+}
+
+TEST(GroupMerger, ReadsPackedSortKeys) {
+  v1::PartitionResult result = Sorted({"", ""}, {1, 0});
+  SetTwoLetters(*result.mutable_sort_keys()->mutable_arrow(), "z", "ba");
+  GroupMerger merger;
+  ASSERT_TRUE(merger.Add(result).ok());
+  ASSERT_TRUE(merger.Add(result).ok());
+  EXPECT_THAT(merger.groups()[0].rows, ElementsAre(1, 3, 0, 2));
+}
+
+TEST(GroupMerger, RefusesMissingSortKeys) {
+  GroupMerger merger;
+  v1::PartitionResult result = Sorted({"a"}, {0});
+  ASSERT_TRUE(merger.Add(result).ok());
+  EXPECT_TRUE(absl::IsInvalidArgument(merger.Add(Packed("ab"))));
+  result.set_row_count(2);
+  EXPECT_TRUE(absl::IsInternal(merger.Add(result)));
+}
+
 TEST(GroupMerger, CanKeepCountsAlone) {
   GroupMerger merger(GroupMerger::Keep::kCounts);
   ASSERT_TRUE(merger.Add(Packed("ab")).ok());

@@ -1,8 +1,9 @@
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
-from harness import REPOSITORY, start_server
+from harness import PATIENCE_SECONDS, REPOSITORY, start_server
 from partitiond import Client
 from relay import start_relay
 
@@ -31,3 +32,24 @@ def relay(server):
     """Another address for the shared server, which records what is sent to it."""
     with start_relay(server.address) as running:
         yield running
+
+
+@pytest.fixture
+def ctl(bin_dir, server):
+    """Runs partitionctl against the shared server."""
+
+    def run(*words, rows="", **options):
+        return subprocess.run(
+            [bin_dir / "partitionctl", *words],
+            **{
+                "input": rows,
+                "stdout": subprocess.PIPE,
+                "stderr": subprocess.PIPE,
+                "encoding": "utf-8",
+                "env": {**os.environ, "PARTITIOND_SERVER": server.address},
+                "timeout": PATIENCE_SECONDS,
+                **options,
+            },
+        )
+
+    return run

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import pytest
+from cli_output import assert_fails, printed, rows_by_path
 from harness import PATIENCE_SECONDS, socket_directory, start_server
 
 BOM = "\ufeff"
@@ -43,25 +44,6 @@ REST_REPLY = {
 
 
 @pytest.fixture
-def ctl(bin_dir, server):
-    def run(*words, rows="", **options):
-        return subprocess.run(
-            [bin_dir / "partitionctl", *words],
-            **{
-                "input": rows,
-                "stdout": subprocess.PIPE,
-                "stderr": subprocess.PIPE,
-                "encoding": "utf-8",
-                "env": {**os.environ, "PARTITIOND_SERVER": server.address},
-                "timeout": PATIENCE_SECONDS,
-                **options,
-            },
-        )
-
-    return run
-
-
-@pytest.fixture
 def metadata(tmp_path):
     """A REST reply as a Windows editor saves it."""
     path = tmp_path / "reply.json"
@@ -71,20 +53,6 @@ def metadata(tmp_path):
 
 def ids(values):
     return "".join(f'{{"id": {value}}}\n' for value in values)
-
-
-def printed(done, status=0):
-    assert done.returncode == status, done.stderr
-    return [json.loads(line) for line in done.stdout.splitlines()]
-
-
-def rows_by_path(done, status=0):
-    return {group["path"]: group["rows"] for group in printed(done, status)}
-
-
-def assert_fails(done, status, words):
-    assert (done.returncode, done.stdout) == (status, ""), done.stderr
-    assert words in done.stderr
 
 
 def test_health(ctl):
@@ -125,6 +93,13 @@ def test_a_frozen_server_times_out(bin_dir):
         (("describe", "--iceberg-metadata", "/no/such"), "No such file"),
         (("partition", *BY_ID, "/no/\x1b[2J"), "/no/\\u001b[2J"),
         (("partition", *BY_ID, "/"), "Is a directory"),
+        (("partition", *BY_ID, "--sort", "--hilbert", "id"), "give one order"),
+        (("partition", *BY_ID, "--z-order", "id", "--sort-by", "id"), "give one order"),
+        (("partition", *BY_ID, "--hilbert", "id=5"), "MIN..MAX"),
+        (("partition", *BY_ID, "--hilbert", "id=1...5"), "MIN..MAX"),
+        (("partition", "--iceberg-metadata", "x", "--sort-by", "id"), "requires --columns"),
+        (("project", *BY_ID), "--filter is required"),
+        (("project", *BY_ID, "--filter", "true", "--tuples", "/no/such"), "No such file"),
         (("health", "--output", "xml"), "xml"),
         (("health", "--timeout", "nan"), "--timeout"),
         (("health", "--server", "/run/api.sock"), "neither HOST:PORT nor unix:PATH"),
