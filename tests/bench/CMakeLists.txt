@@ -1,5 +1,5 @@
 # The C++ contenders of scripts/bench. Unlike the tests, they are optimized.
-add_executable(partitiond_bench worker.cc suites/iceberg.cc)
+add_executable(partitiond_bench worker.cc suites/iceberg.cc suites/sort.cc)
 target_include_directories(partitiond_bench PRIVATE .)
 target_link_libraries(partitiond_bench PRIVATE
   partitiond::client partitiond::kernels partitiond::plan)

@@ -19,7 +19,8 @@ def describe_machine(program: Path) -> str:
     models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     target = subprocess.check_output([program, "--simd-target"], text=True)
     java = subprocess.check_output(["java", "--version"], text=True).splitlines()[0]
-    peers = ", ".join(f"{name} {version(name)}" for name in ("pyiceberg-core", "pyarrow", "grpcio"))
+    packages = ("pyiceberg", "pyiceberg-core", "pyarrow", "grpcio")
+    peers = ", ".join(f"{name} {version(name)}" for name in packages)
     return (
         f"{models[0] if models else os.uname().machine}, {len(os.sched_getaffinity(0))} cores, "
         f"kernels for {target}, load average {os.getloadavg()[0]:.1f} at the start.\n"

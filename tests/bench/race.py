@@ -10,6 +10,7 @@ from bench.contenders import Contender
 
 ROUNDS = 21
 SECONDS_PER_TURN = 0.04
+SLOW_CALL_SECONDS = 1  # One such call is warm-up enough.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -20,11 +21,11 @@ class Timing:
     cpu: list[float] = dataclasses.field(default_factory=list)
 
 
-def race(rows: int, contenders: Sequence[Contender]) -> dict[str, Timing]:
+def race(rows: int, contenders: Sequence[Contender], rounds: int = ROUNDS) -> dict[str, Timing]:
     """Contenders take short turns, so that a slow spell of the machine falls on all of them."""
     calls = {contender.name: _warm_up(contender) for contender in contenders}
     timings = {contender.name: Timing() for contender in contenders}
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         for contender in contenders:
             count, timing = calls[contender.name], timings[contender.name]
             cpu, wall = contender.cpu_ns(), time.perf_counter_ns()
@@ -43,7 +44,10 @@ def race(rows: int, contenders: Sequence[Contender]) -> dict[str, Timing]:
 
 def _warm_up(contender: Contender) -> int:
     """Returns how many calls fill a turn."""
+    start = time.perf_counter()
     contender.run(1)
+    if time.perf_counter() - start > contender.warm_up_seconds + SLOW_CALL_SECONDS:
+        return 1
     calls, deadline = 1, time.perf_counter() + contender.warm_up_seconds
     while True:
         start = time.perf_counter()
@@ -66,7 +70,7 @@ def report(
     print(f"| | Wall, ns/row | Middle half | CPU, ns/row | Speed against {baseline} | Target |")
     print("|---|--:|--:|--:|--:|---|")
     for name, timing in timings.items():
-        low, wall, high = statistics.quantiles(timing.wall, n=4)
+        low, wall, high = statistics.quantiles(timing.wall, n=4, method="inclusive")
         cpu = statistics.median(timing.cpu)
         pairs = zip(timings[baseline].wall, timing.wall, strict=True)
         ratio = statistics.median(theirs / ours for theirs, ours in pairs)

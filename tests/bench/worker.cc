@@ -28,7 +28,8 @@ int main(int argc, char** argv) {
     return 0;
   }
   partitiond::client::TuneProcess();
-  const bench::Jobs jobs = bench::IcebergJobs();
+  bench::Jobs jobs = bench::IcebergJobs();
+  jobs.merge(bench::SortJobs());
   if (argc != 4 || !jobs.contains(argv[1])) {
     std::cerr << "Usage: partitiond_bench JOB DATA_DIR SERVER. scripts/bench runs it.\n";
     return 2;

@@ -38,6 +38,7 @@ std::unique_ptr<Job> Make(const Setting& setting) {
 
 // One for each suite.
 Jobs IcebergJobs();
+Jobs SortJobs();
 
 template <class T>
 std::vector<T> ReadValues(const std::filesystem::path& file) {

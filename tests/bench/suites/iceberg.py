@@ -9,14 +9,13 @@ import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
 from bench.contenders import InProcess
+from bench.data import LARGE, SMALL, USUAL, make_data
 from bench.race import fastest, race, report
 from bench.setting import Setting
 from partitiond import Client, IcebergSpec
 from pyiceberg_core import transform
 
-SMALL, USUAL, LARGE = 1_000, 65_536, 1_048_576
-BUCKETS, DAYS = 16, 30
-MICROS_PER_DAY = 86_400 * 10**6
+BUCKETS = 16
 EPOCH = datetime.date(1970, 1, 1)
 
 JAVA, RUST = "Iceberg Java", "pyiceberg-core"
@@ -38,23 +37,6 @@ def run(setting: Setting) -> None:
     race_bucket(setting, "Bucket of a string of 8 to 40 bytes", "bucket-strings", table["text"])
     for rows in (USUAL, SMALL, LARGE):
         race_whole_job(setting, make_data(setting, rows).select(["id", "ts"]))
-
-
-def make_data(setting: Setting, rows: int) -> pa.RecordBatch:
-    """Rows in no order. Also writes their buffers to files, for the workers."""
-    rng = np.random.default_rng(rows)
-    offsets = np.cumsum([0, *rng.integers(8, 40, rows, endpoint=True)], dtype=np.int32)
-    buffers: dict[str, npt.NDArray[Any]] = {
-        "id": rng.integers(0, 2**63, rows),
-        "ts": 20_000 * MICROS_PER_DAY + rng.integers(0, DAYS * MICROS_PER_DAY, rows),
-        "offsets": offsets,
-        "text": rng.integers(ord("a"), ord("z"), offsets[-1], np.uint8, endpoint=True),
-    }
-    for name, values in buffers.items():
-        values.tofile(setting.data / name)
-    text = pa.StringArray.from_buffers(rows, pa.py_buffer(offsets), pa.py_buffer(buffers["text"]))
-    timestamps = pa.array(buffers["ts"], pa.timestamp("us", "UTC"))
-    return pa.record_batch({"id": buffers["id"], "ts": timestamps, "text": text})
 
 
 def race_bucket(setting: Setting, title: str, job: str, values: pa.Array) -> None:
