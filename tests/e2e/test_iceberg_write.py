@@ -16,9 +16,10 @@ import pyarrow.parquet as pq
 import pytest
 from iceberg_tables import create_table, data_files, files_on_disk, ids, read_file, stored_rows
 from partitiond import BadRowError, Clustering, MissingColumnError, TypeMismatchError
-from partitiond.iceberg import WriteRefusedError, append
+from partitiond.iceberg import WriteRefusedError, add_files, append
 from pyiceberg.table.update import AddSchemaUpdate, SetCurrentSchemaUpdate
 from pyiceberg.types import (
+    DoubleType,
     ListType,
     LongType,
     MapType,
@@ -272,6 +273,38 @@ def test_bounds_cover_a_row_group_without_statistics(client, tmp_path):
     table = create_table(tmp_path, {"id": "long", "v": "string"}, properties=properties)
     append(client, table, pa.table({"id": [0, 1], "v": ["a", "z" * 10_000]}))
     assert table.scan("v > 'b'").to_arrow()["id"].to_pylist() == [1]
+
+
+def append_as_file(client, table, rows):
+    path = Path(table.location().removeprefix("file://")) / "given.parquet"
+    pq.write_table(rows, path, row_group_size=2, store_decimal_as_integer=True)
+    add_files(client, table, [path])
+
+
+@pytest.mark.parametrize("write", [append, append_as_file])
+def test_a_delete_by_range_keeps_the_nans_in_a_file(client, tmp_path, write):
+    point = StructType(NestedField(10, "x y", DoubleType()))
+    columns = {"id": "long", "v": "double", "f": "float", "point": point}
+    table = create_table(tmp_path, columns, properties={"write.parquet.row-group-limit": "2"})
+    given = {
+        "id": range(4),
+        "v": [1.0, math.nan, math.nan, 2.0],
+        "f": pa.array([1.0, None, 2.0, 3.0], pa.float32()),
+        "point": [{"x y": math.nan}, None, {"x y": None}, {"x y": 1.0}],
+    }
+    write(client, table, pa.table(given))
+    (file,) = data_files(table)
+    assert dict(file.nan_value_counts) == {2: 2, 3: 0, 5: 1}
+    table.delete("v < 10")
+    assert ids(table) == [1, 2]
+
+
+def test_bounds_of_a_registered_decimal_that_is_narrower_than_its_column(client, tmp_path):
+    table = create_table(tmp_path, {"id": "long", "d": "decimal(20, 2)"})
+    values = pa.array([Decimal("-1.28"), Decimal("1.28")], pa.decimal128(5, 2))
+    append_as_file(client, table, pa.table({"id": [0, 1], "d": values}))
+    (file,) = data_files(table)
+    assert (file.lower_bounds[2], file.upper_bounds[2]) == (b"\x80", b"\x00\x80")
 
 
 def test_data_without_rows_commits_nothing(client, tmp_path):

@@ -5,7 +5,7 @@ which Parquet recorded none, so that readers prune rows that match.
 """
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pyarrow.parquet as pq
@@ -21,6 +21,7 @@ def describe_file(
     size: int,
     footer: pq.FileMetaData,
     columns: Sequence[StatisticsCollector],
+    nan_counts: Mapping[int, int],
     partition: Record,
     sort_order_id: int | None = None,
 ) -> DataFile:
@@ -54,7 +55,7 @@ def describe_file(
         column_sizes=sizes,
         value_counts=counts,
         null_value_counts=nulls,
-        nan_value_counts={},
+        nan_value_counts={key: count for key, count in nan_counts.items() if key in counts},
         lower_bounds=lower,
         upper_bounds=upper,
         split_offsets=sorted(_start(row_group.column(0)) for row_group in row_groups),
@@ -73,9 +74,12 @@ def _bounds(
     # Iceberg Java compares UUIDs as signed numbers and others do not, so no bounds suit all.
     if isinstance(kind, UUIDType) or not statistics or not all(s.has_min_max for s in statistics):
         return None, None
+    # PyIceberg would refuse a decimal stored as an integer once its column has been widened.
+    is_decimal = isinstance(kind, DecimalType)
+    physical_type = "FIXED_LEN_BYTE_ARRAY" if is_decimal else statistics[0].physical_type
     # Text that a writer cut in mid-character, or that ends just below the surrogates, has no bound.
     with contextlib.suppress(UnicodeError):
-        bounds = StatsAggregator(kind, statistics[0].physical_type, column.mode.length)
+        bounds = StatsAggregator(kind, physical_type, column.mode.length)
         for each in statistics:
             bounds.update_min(_value(kind, each.min_raw))
             bounds.update_max(_value(kind, each.max_raw))

@@ -26,6 +26,7 @@ from pyiceberg.types import UUIDType
 from partitiond._result import Indexes, Partitioning
 from partitiond.iceberg._data_file import describe_file
 from partitiond.iceberg._errors import WriteRefusedError
+from partitiond.iceberg._nans import NanCounter
 from partitiond.iceberg._target import Target
 
 _MAX_THREADS = 8
@@ -46,12 +47,12 @@ class FileWriter:
         self._target = target
         properties = target.metadata.properties
         # Readers go by field id. Like Iceberg's own writers, store only names that Avro allows.
-        file_schema = sanitize_column_names(target.schema)
-        stored = schema_to_pyarrow(file_schema)
+        self._file_schema = sanitize_column_names(target.schema)
+        stored = schema_to_pyarrow(self._file_schema)
         renamed = [column.view(field.type) for column, field in zip(columns, stored, strict=True)]
         self._rows = pa.RecordBatch.from_arrays(renamed, schema=stored)
         self._metrics = list(compute_statistics_plan(target.schema, properties).values())
-        self._options = _parquet_options(properties, file_schema)
+        self._options = _parquet_options(properties, self._file_schema)
         self._file_bytes = _size(properties, "WRITE_TARGET_FILE_SIZE_BYTES")
         row_group_bytes = min(
             _size(properties, "PARQUET_ROW_GROUP_SIZE_BYTES"),
@@ -93,12 +94,19 @@ class FileWriter:
         files = []
         while len(rows):
             location = self._new_location(path, partition)
-            footer, size = self._write_file(location, rows)
-            files.append(describe_file(location, size, footer, self._metrics, partition, order_id))
+            nans = NanCounter(self._file_schema)
+            footer, size = self._write_file(location, rows, nans)
+            files.append(
+                describe_file(
+                    location, size, footer, self._metrics, nans.counts, partition, order_id
+                )
+            )
             rows = rows[footer.num_rows :]
         return files
 
-    def _write_file(self, location: str, rows: Indexes) -> tuple[pq.FileMetaData, int]:
+    def _write_file(
+        self, location: str, rows: Indexes, nans: NanCounter
+    ) -> tuple[pq.FileMetaData, int]:
         """Writes leading rows until one more row group would pass the target size."""
         footers: list[pq.FileMetaData] = []
         self._created.append(location)
@@ -107,7 +115,9 @@ class FileWriter:
             schema, step = self._rows.schema, self._row_group_rows
             with pq.ParquetWriter(sink, schema, metadata_collector=footers, **self._options) as out:
                 for written, start in enumerate(range(0, len(rows), step), 1):
-                    out.write_batch(self._rows.take(rows[start : start + step]), step)
+                    row_group = self._rows.take(rows[start : start + step])
+                    nans.add(row_group)
+                    out.write_batch(row_group, step)
                     if sink.tell() * (written + 1) > self._file_bytes * written:
                         break
             return footers[0], sink.tell()

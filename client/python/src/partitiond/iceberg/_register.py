@@ -26,6 +26,7 @@ from partitiond import Client, Group, InputColumn
 from partitiond.iceberg._commit import commit
 from partitiond.iceberg._data_file import describe_file
 from partitiond.iceberg._errors import WriteRefusedError
+from partitiond.iceberg._nans import NanCounter
 from partitiond.iceberg._snapshot import Change, Removals
 from partitiond.iceberg._target import Target, live_entries, tuple_key
 
@@ -46,8 +47,8 @@ def add_files(
         WriteRefusedError: A file spans partitions, is in the table already, or does not store
             its values as the table's types.
     """
-    if isinstance(paths, str | bytes):
-        raise TypeError("paths must be a list of paths, not one string")
+    if isinstance(paths, str | bytes | os.PathLike):
+        raise TypeError("paths must be a list of paths, not one path")
     target = Target(table)
     locations: dict[str, str] = {}
     for path in (os.fspath(each) for each in paths):
@@ -108,7 +109,12 @@ def _inspect(
             if stored.find_column_name(column.field_id) != name:
                 raise WriteRefusedError(f"it lacks the partition source {name!r} under that name")
         group = _only_group(client, target, file.iter_batches(_BATCH_ROWS, columns=names))
-    entry = describe_file(location, len(source), file.metadata, columns, target.tuple_of(group))
+        nans = NanCounter(stored)
+        floats = [".".join(path) for path in nans.paths.values()]
+        for batch in file.iter_batches(_BATCH_ROWS, columns=floats):
+            nans.add(batch)
+    partition = target.tuple_of(group)
+    entry = describe_file(location, len(source), file.metadata, columns, nans.counts, partition)
     return entry, group.path
 
 
