@@ -20,7 +20,7 @@ type Projection struct {
 }
 
 // Project turns a filter on rows, in the REST catalog's JSON, into filters on partitions. It also
-// tests any tuples, given as [Group.Partition] holds them.
+// tests any tuples, given as [Group.Partition] holds them: with a key for every field.
 func (c *Client) Project(ctx context.Context, spec *Spec, filter []byte, tuples ...map[string]any) (*Projection, error) {
 	var result Projection
 	filterJSON := string(bytes.TrimPrefix(filter, byteOrderMark))
@@ -48,6 +48,16 @@ func (c *Client) sendTuples(ctx context.Context, spec *Spec, tuples []map[string
 	needs, err := c.needsOf(ctx, spec)
 	if err != nil {
 		return err
+	}
+	for row, tuple := range tuples {
+		for _, field := range needs.tuples.children {
+			// In JSON a missing key is null, which would prune the wrong partitions.
+			if _, has := tuple[field.name]; !has {
+				missing := newError(ErrMissingColumn, "tuple %d lacks %q", row, field.name)
+				missing.Row, missing.Field = int64(row), field.name
+				return missing
+			}
+		}
 	}
 	rows, err := newPlainRows(tuples, &needs.tuples, false)
 	if err != nil {

@@ -65,6 +65,9 @@ func TestProject(t *testing.T) {
 
 		_, err := client.Project(t.Context(), spec, []byte(`{"type":"is-null","term":"nope"}`))
 		refusal(t, err, partitiond.ErrInvalidFilter)
+
+		_, err = client.Project(t.Context(), spec, []byte(`{"type":"is-null","term":"id"}`), row{"p": nil}, row{"q": 10})
+		equal(t, refusal(t, err, partitiond.ErrMissingColumn).Row, int64(1))
 	})
 }
 
