@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <simdjson.h>
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
@@ -41,6 +42,11 @@ std::string Readable(simdjson::dom::element filter, std::string_view enclosing =
 absl::Status PrintFilter(std::string_view label, const std::string& json) {
   try {
     simdjson::dom::parser parser;
+    // A projection can be deeper than its filter, and so than the parser's default allows.
+    const std::size_t max_depth = std::ranges::count(json, '{') + 2;
+    if (const auto error = parser.allocate(json.size(), max_depth)) {
+      throw simdjson::simdjson_error(error);
+    }
     PrintLine(fmt::format("{:14}{}", label, Readable(parser.parse(json))));
     return absl::OkStatus();
   } catch (const simdjson::simdjson_error& error) {
@@ -78,6 +84,14 @@ void PrintJson(const v1::Projection& projection, bool with_tuples) {
                         projection.strict_json(), with_tuples ? matches : ""));
 }
 
+// The server's advice for a missing column is to let it be absent, which a tuple's field cannot be.
+absl::Status ExplainForTuples(const absl::Status& status, const Lines& tuples) {
+  const std::optional<Fault> fault = FaultOf(status);
+  if (!fault || fault->reason != Reason::kMissingColumn) return WithLineNumber(status, tuples);
+  return Error(Reason::kMissingColumn,
+               "no tuple has it: each line needs a key for each partition field", fault->field);
+}
+
 }  // namespace
 
 absl::Status RunProject(const client::Client& client, const v1::Spec& spec, const Flags& flags) {
@@ -89,7 +103,7 @@ absl::Status RunProject(const client::Client& client, const v1::Spec& spec, cons
   }
   const auto projection = client.Project(spec, flags.filter, batch);
   if (!projection.ok()) {
-    return tuples ? WithLineNumber(projection.status(), *tuples) : projection.status();
+    return tuples ? ExplainForTuples(projection.status(), *tuples) : projection.status();
   }
   if (!flags.json) return PrintTable(*projection, tuples);
   PrintJson(*projection, tuples.has_value());

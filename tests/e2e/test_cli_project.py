@@ -58,3 +58,18 @@ def test_a_bad_filter_is_refused(ctl):
 def test_a_bad_tuple_is_named_by_its_line(ctl):
     done = project(ctl, LATE, "--tuples", "-", rows=TUPLES.replace("03-02", "03-32"))
     assert_fails(done, 1, 'line 5, column "ts_day"')
+
+
+def test_tuples_without_a_field_are_refused(ctl):
+    done = project(ctl, LATE, "--tuples", "-", rows='{"ts": "2025-03-01", "id_bucket": 3}')
+    assert_fails(done, 1, 'column "ts_day": no tuple has it')
+
+
+def test_a_projection_deeper_than_any_filter_is_printed(ctl):
+    row_filter = test = '{"type":"in","term":"k","values":[1,2]}'
+    for level in range(1021):
+        row_filter = f'{{"type":"{("or", "and")[level % 2]}","left":{row_filter},"right":{test}}}'
+    table = ("--columns", "k int", "--by", "k, bucket(4, k), truncate(2, k)")
+    done = ctl("project", *table, "--filter", row_filter)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.splitlines()[0].count("k in [1,2]") == 1022
