@@ -94,9 +94,9 @@ class Sorter {
       return load(
           [valid = column.values.validity().data()](std::uint32_t row) { return valid[row]; });
     }
+    const auto word = cursor.word;
     VisitStorage(column.values.type(), [&]<class T>(T) {
-      load([values = ValuesOf<T>(column.values),
-            word = cursor.word](std::uint32_t row) -> std::uint64_t {
+      load([=, values = ValuesOf<T>(column.values)](std::uint32_t row) -> std::uint64_t {
         if constexpr (std::is_same_v<T, std::string_view>) {
           return StringWord(values, row, (word - 1) * kBytesPerWord);
         } else if constexpr (std::is_same_v<T, Int128>) {

@@ -151,9 +151,19 @@ func (w *fileWriter) describeFile(location string, size int64, footer *metadata.
 	if err != nil {
 		return nil, err
 	}
+	// A float's bounds leave out NaN. With no NaN counts beside them, a delete by range would drop
+	// the file's NaN rows too.
+	lower, upper := stats.LowerBoundValues(), stats.UpperBoundValues()
+	for id := range lower {
+		kind, found := w.table.Schema().FindTypeByID(id)
+		if found && (kind.Equals(iceberg.PrimitiveTypes.Float32) || kind.Equals(iceberg.PrimitiveTypes.Float64)) {
+			delete(lower, id)
+			delete(upper, id)
+		}
+	}
 	return file.ColumnSizes(stats.ColumnSizes()).SplitOffsets(stats.SplitOffsets()).
 		ValueCounts(stats.ValueCounts()).NullValueCounts(stats.NullValueCounts()).
-		LowerBoundValues(stats.LowerBoundValues()).UpperBoundValues(stats.UpperBoundValues()), nil
+		LowerBoundValues(lower).UpperBoundValues(upper), nil
 }
 
 func (w *fileWriter) removeFiles() error {
