@@ -23,8 +23,8 @@ bool MemoryBudget::TryTake(std::size_t bytes) {
   return true;
 }
 
-absl::Status MemoryBudget::Charge(std::size_t bytes) {
-  if (!TryTake(bytes)) return LimitError("the memory needed, in bytes,", limit_, limit_name_);
+absl::Status MemoryBudget::Charge(std::size_t bytes, std::string_view what) {
+  if (!TryTake(bytes)) return LimitError(fmt::format("{}, in bytes,", what), limit_, limit_name_);
   if (parent_ == nullptr || parent_->Charge(bytes).ok()) return absl::OkStatus();
   used_.fetch_sub(bytes, std::memory_order_relaxed);
   return Error({.reason = Reason::kOverloaded,

@@ -8,6 +8,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 
 namespace partitiond {
@@ -43,7 +44,7 @@ class MemoryBudget {
   MemoryBudget(std::size_t limit, std::string limit_name,
                std::shared_ptr<MemoryBudget> parent = nullptr);
 
-  absl::Status Charge(std::size_t bytes);
+  absl::Status Charge(std::size_t bytes, std::string_view what = "the memory needed");
   void Release(std::size_t bytes);
   std::size_t used() const { return used_.load(std::memory_order_relaxed); }
 

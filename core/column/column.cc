@@ -91,6 +91,13 @@ Column Column::Take(std::span<const std::uint32_t> rows) const {
   });
 }
 
+std::vector<Column> TakeRows(std::span<const Column> columns, std::span<const std::uint32_t> rows) {
+  std::vector<Column> taken;
+  taken.reserve(columns.size());
+  for (const Column& column : columns) taken.push_back(column.Take(rows));
+  return taken;
+}
+
 bool NoneValid(const Validity& validity, std::size_t rows) {
   return validity.size() == rows && std::ranges::find(validity, 1) == validity.end();
 }

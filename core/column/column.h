@@ -9,6 +9,7 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "partitiond/base/array.h"
 #include "partitiond/column/cause.h"
@@ -79,6 +80,8 @@ class Column {
   Array<std::uint32_t> begins_;
   Array<std::uint32_t> ends_;
 };
+
+std::vector<Column> TakeRows(std::span<const Column> columns, std::span<const std::uint32_t> rows);
 
 // Whether each of `rows` rows is null.
 bool NoneValid(const Validity& validity, std::size_t rows);

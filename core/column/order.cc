@@ -39,4 +39,15 @@ Column SortedDistinct(const Column& values) {
   return values.Take(rows);
 }
 
+Column CommonValues(const Column& left, const Column& right) {
+  Vector<std::uint32_t> common;
+  for (std::size_t in_left = 0, in_right = 0; in_left < left.size() && in_right < right.size();) {
+    const int order = CompareValues(left, in_left, right, in_right);
+    if (order == 0) common.push_back(in_left);
+    in_left += order <= 0 ? 1 : 0;
+    in_right += order >= 0 ? 1 : 0;
+  }
+  return left.Take(common);
+}
+
 }  // namespace partitiond

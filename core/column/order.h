@@ -34,4 +34,7 @@ bool IsNan(const Column& column, std::size_t row);
 // The values in order, each once. None is null.
 Column SortedDistinct(const Column& values);
 
+// The values that are in both. Each is in order, and has no repeats or nulls.
+Column CommonValues(const Column& left, const Column& right);
+
 }  // namespace partitiond

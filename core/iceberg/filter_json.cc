@@ -275,7 +275,11 @@ void Print(const Predicate& filter, const PartitionSpec& spec, std::string& out)
 
 }  // namespace
 
-absl::StatusOr<Predicate> ParseFilter(std::string_view json, const Schema& schema) {
+absl::StatusOr<Predicate> ParseFilter(std::string_view json, const Schema& schema,
+                                      const Limits& limits) {
+  if (json.size() > limits.max_spec_bytes) {
+    return LimitError("the filter's size in bytes", limits.max_spec_bytes, "max-spec-bytes");
+  }
   PARTITIOND_ASSIGN_OR_RETURN(const Json root, Json::Parse(json, "filter", Reason::kInvalidFilter));
   return FilterParser(schema).Parse(root, /*negated=*/false);
 }

@@ -13,7 +13,8 @@
 namespace partitiond::iceberg {
 
 // A filter on rows, in either form. It points into `schema`.
-absl::StatusOr<Predicate> ParseFilter(std::string_view json, const Schema& schema);
+absl::StatusOr<Predicate> ParseFilter(std::string_view json, const Schema& schema,
+                                      const Limits& limits);
 
 // A filter on tuples, in the `term` form.
 absl::StatusOr<std::string> TupleFilterJson(const Predicate& filter, const PartitionSpec& spec);

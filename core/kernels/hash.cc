@@ -20,21 +20,29 @@ HWY_INLINE std::uint32_t HashLong(std::int64_t value, std::uint32_t seed) {
   return Murmur3({reinterpret_cast<const char*>(&value), sizeof value}, seed);
 }
 
-HWY_INLINE U32s HashHalves(U32s low, U32s high, std::uint32_t seed) {
-  const U32s hashes = murmur3::AddWord(murmur3::AddWord(hn::Set(kU32, seed), low), high);
-  return murmur3::Finish(hashes, hn::Set(kU32, 8));
+HWY_INLINE U32s AddHalves(U32s hashes, U32s low, U32s high) {
+  return murmur3::AddWord(murmur3::AddWord(hashes, low), high);
 }
+
+HWY_INLINE U32s FinishLongs(U32s hashes) { return murmur3::Finish(hashes, hn::Set(kU32, 8)); }
+
+#if HWY_TARGET != HWY_SCALAR
+// Takes one 8-byte value into each lane.
+template <class T>
+HWY_INLINE U32s AddLongs(U32s hashes, const T* values) {
+  const hn::ScalableTag<T> wide;
+  const U32s first = hn::BitCast(kU32, hn::LoadU(wide, values));
+  const U32s second = hn::BitCast(kU32, hn::LoadU(wide, values + kLanes64));
+  return AddHalves(hashes, hn::ConcatEven(kU32, second, first), hn::ConcatOdd(kU32, second, first));
+}
+#endif
 
 void HashLongs(std::span<const std::int64_t> values, std::uint32_t seed,
                std::span<std::uint32_t> hashes) {
   std::size_t row = 0;
 #if HWY_TARGET != HWY_SCALAR
   for (; row + kLanes32 <= values.size(); row += kLanes32) {
-    const U32s first = hn::BitCast(kU32, hn::LoadU(kI64, &values[row]));
-    const U32s second = hn::BitCast(kU32, hn::LoadU(kI64, &values[row + kLanes64]));
-    const U32s low = hn::ConcatEven(kU32, second, first);
-    const U32s high = hn::ConcatOdd(kU32, second, first);
-    hn::StoreU(HashHalves(low, high, seed), kU32, &hashes[row]);
+    hn::StoreU(FinishLongs(AddLongs(hn::Set(kU32, seed), &values[row])), kU32, &hashes[row]);
   }
 #endif
   for (; row < values.size(); ++row) hashes[row] = HashLong(values[row], seed);
@@ -46,9 +54,32 @@ void HashIntsAsLongs(std::span<const std::int32_t> values, std::uint32_t seed,
   for (; row + kLanes32 <= values.size(); row += kLanes32) {
     const I32s ints = hn::LoadU(kI32, &values[row]);
     const U32s signs = hn::BitCast(kU32, hn::BroadcastSignBit(ints));
-    hn::StoreU(HashHalves(hn::BitCast(kU32, ints), signs, seed), kU32, &hashes[row]);
+    hn::StoreU(FinishLongs(AddHalves(hn::Set(kU32, seed), hn::BitCast(kU32, ints), signs)), kU32,
+               &hashes[row]);
   }
   for (; row < values.size(); ++row) hashes[row] = HashLong(values[row], seed);
+}
+
+void MixWords(std::span<const std::uint64_t> words, std::span<std::uint32_t> states) {
+  std::size_t row = 0;
+#if HWY_TARGET != HWY_SCALAR
+  for (; row + kLanes32 <= words.size(); row += kLanes32) {
+    hn::StoreU(AddLongs(hn::LoadU(kU32, &states[row]), &words[row]), kU32, &states[row]);
+  }
+#endif
+  for (; row < words.size(); ++row) {
+    states[row] = Murmur3AddWord(Murmur3AddWord(states[row], words[row]), words[row] >> 32);
+  }
+}
+
+void FinishHashes(std::span<const std::uint32_t> byte_counts, std::span<std::uint32_t> states) {
+  std::size_t row = 0;
+  for (; row + kLanes32 <= byte_counts.size(); row += kLanes32) {
+    const U32s counts = hn::LoadU(kU32, &byte_counts[row]);
+    hn::StoreU(murmur3::Finish(hn::LoadU(kU32, &states[row]), counts), kU32, &states[row]);
+  }
+  for (; row < byte_counts.size(); ++row)
+    states[row] = Murmur3Finish(states[row], byte_counts[row]);
 }
 
 // Strings are read in chunks of this many bytes, one string for each lane.
@@ -196,6 +227,16 @@ HWY_EXPORT(HashIntsAsLongs);
 void HashIntsAsLongs(std::span<const std::int32_t> values, std::uint32_t seed,
                      std::span<std::uint32_t> hashes) {
   HWY_DYNAMIC_DISPATCH(HashIntsAsLongs)(values, seed, hashes);
+}
+
+HWY_EXPORT(MixWords);
+void MixWords(std::span<const std::uint64_t> words, std::span<std::uint32_t> states) {
+  HWY_DYNAMIC_DISPATCH(MixWords)(words, states);
+}
+
+HWY_EXPORT(FinishHashes);
+void FinishHashes(std::span<const std::uint32_t> byte_counts, std::span<std::uint32_t> states) {
+  HWY_DYNAMIC_DISPATCH(FinishHashes)(byte_counts, states);
 }
 
 HWY_EXPORT(HashDecimals);

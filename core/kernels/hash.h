@@ -22,4 +22,9 @@ void HashDecimals(std::span<const Int128> values, std::uint32_t seed,
 
 void HashBytes(const ByteRanges& values, std::uint32_t seed, std::span<std::uint32_t> hashes);
 
+// Hashing a piece at a time: each state starts as the seed, takes in its row's 8-byte words, and is
+// then finished with the row's size.
+void MixWords(std::span<const std::uint64_t> words, std::span<std::uint32_t> states);
+void FinishHashes(std::span<const std::uint32_t> byte_counts, std::span<std::uint32_t> states);
+
 }  // namespace partitiond::kernels

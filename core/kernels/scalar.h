@@ -14,22 +14,32 @@ namespace partitiond::kernels {
 
 static_assert(std::endian::native == std::endian::little);
 
-inline std::uint32_t Murmur3(std::string_view bytes, std::uint32_t seed) {
-  const auto scrambled = [&](std::size_t at, std::size_t count) {
-    std::uint32_t word = 0;
-    std::memcpy(&word, bytes.data() + at, count);
-    return std::rotl(word * 0xcc9e2d51U, 15) * 0x1b873593U;
-  };
-  std::uint32_t hash = seed;
-  std::size_t at = 0;
-  for (; at + 4 <= bytes.size(); at += 4) {
-    hash = (std::rotl(hash ^ scrambled(at, 4), 13) * 5) + 0xe6546b64U;
-  }
-  if (at < bytes.size()) hash ^= scrambled(at, bytes.size() - at);
-  hash ^= static_cast<std::uint32_t>(bytes.size());
+constexpr std::uint32_t Murmur3Scramble(std::uint32_t word) {
+  return std::rotl(word * 0xcc9e2d51U, 15) * 0x1b873593U;
+}
+
+constexpr std::uint32_t Murmur3AddWord(std::uint32_t hash, std::uint32_t word) {
+  return (std::rotl(hash ^ Murmur3Scramble(word), 13) * 5) + 0xe6546b64U;
+}
+
+constexpr std::uint32_t Murmur3Finish(std::uint32_t hash, std::uint32_t byte_count) {
+  hash ^= byte_count;
   hash = (hash ^ (hash >> 16)) * 0x85ebca6bU;
   hash = (hash ^ (hash >> 13)) * 0xc2b2ae35U;
   return hash ^ (hash >> 16);
+}
+
+inline std::uint32_t Murmur3(std::string_view bytes, std::uint32_t seed) {
+  const auto word_at = [&](std::size_t at, std::size_t count) {
+    std::uint32_t word = 0;
+    std::memcpy(&word, bytes.data() + at, count);
+    return word;
+  };
+  std::uint32_t hash = seed;
+  std::size_t at = 0;
+  for (; at + 4 <= bytes.size(); at += 4) hash = Murmur3AddWord(hash, word_at(at, 4));
+  if (at < bytes.size()) hash ^= Murmur3Scramble(word_at(at, bytes.size() - at));
+  return Murmur3Finish(hash, bytes.size());
 }
 
 // The shortest big-endian two's complement of a value.

@@ -14,6 +14,20 @@ void AppendBytesOf(T value, std::string& out) {
   out.append(reinterpret_cast<const char*>(&value), sizeof value);
 }
 
+template <class T>
+T TakeFront(std::string_view& key) {
+  T value;
+  std::size_t size = sizeof value;
+  if constexpr (std::is_same_v<T, std::string_view>) {
+    size = TakeFront<std::uint32_t>(key);
+    value = key.substr(0, size);
+  } else {
+    key.copy(reinterpret_cast<char*>(&value), size);
+  }
+  key.remove_prefix(size);
+  return value;
+}
+
 }  // namespace
 
 Vector<std::uint32_t> Groups::FirstRows() const {
@@ -81,6 +95,27 @@ Column GroupKeys(std::span<const Column> columns, std::size_t row_count) {
       });
     }
   });
+}
+
+std::vector<Column> ColumnsOfKeys(std::span<const std::string_view> keys,
+                                  std::span<const Type> types) {
+  Vector<std::string_view> unread(keys.begin(), keys.end());
+  std::vector<Column> columns;
+  columns.reserve(types.size());
+  for (const Type& type : types) {
+    ColumnBuilder builder(type, keys.size());
+    VisitStorage(type, [&]<class T>(T) {
+      for (std::string_view& key : unread) {
+        if (TakeFront<char>(key) == '\0') {
+          builder.AppendNull();
+        } else {
+          builder.Append(TakeFront<T>(key));
+        }
+      }
+    });
+    columns.push_back(std::move(builder).Finish());
+  }
+  return columns;
 }
 
 }  // namespace partitiond

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <limits>
 #include <span>
+#include <string_view>
+#include <vector>
 
 #include "partitiond/base/array.h"
 #include "partitiond/column/bad_rows.h"
@@ -34,5 +36,9 @@ Groups GroupRows(std::span<const Column> columns, std::size_t row_count, const B
 
 // For each row, bytes that are equal exactly when GroupRows would put the rows together.
 Column GroupKeys(std::span<const Column> columns, std::size_t row_count);
+
+// The inverse: the columns, of those types, that GroupKeys made the keys from.
+std::vector<Column> ColumnsOfKeys(std::span<const std::string_view> keys,
+                                  std::span<const Type> types);
 
 }  // namespace partitiond

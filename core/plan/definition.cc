@@ -4,12 +4,15 @@
 
 #include "partitiond/base/error.h"
 #include "partitiond/iceberg/definition.h"
+#include "partitiond/paimon/table.h"
 #include "partitiond/plan/iceberg_plan.h"
+#include "partitiond/plan/paimon_plan.h"
 
 namespace partitiond {
 namespace {
 
 std::size_t SizeOf(const IcebergTable& spec) { return spec.json.size(); }
+std::size_t SizeOf(const PaimonSchema& spec) { return spec.json.size(); }
 std::size_t SizeOf(const IcebergParts& spec) {
   return spec.schema_json.size() + spec.spec_json.size() + spec.sort_order_json.size();
 }
@@ -67,6 +70,10 @@ absl::StatusOr<Definition> Definition::Of(const Spec& spec, const Limits& limits
     return Definition(Form::kIcebergJson,
                       {parts->schema_json, parts->spec_json, parts->sort_order_json}, spec.order);
   }
+  if (const auto* schema = std::get_if<PaimonSchema>(&spec.table)) {
+    PARTITIOND_ASSIGN_OR_RETURN(const std::string json, paimon::WithoutSecrets(schema->json));
+    return Definition(Form::kPaimon, {json}, spec.order);
+  }
   const auto& table = std::get<IcebergTable>(spec.table);
   PARTITIOND_ASSIGN_OR_RETURN(const iceberg::Definition parts,
                               iceberg::DefinitionOfTable(table.json, table.spec_id));
@@ -75,6 +82,7 @@ absl::StatusOr<Definition> Definition::Of(const Spec& spec, const Limits& limits
 }
 
 absl::StatusOr<std::shared_ptr<const Plan>> Definition::Compile(const Limits& limits) const {
+  if (form_ == Form::kPaimon) return CompilePaimon(Part(0), order_, limits);
   if (form_ == Form::kIcebergJson) {
     return CompileIceberg({std::string(Part(0)), std::string(Part(1)), std::string(Part(2))},
                           order_, limits);

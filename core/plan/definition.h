@@ -20,7 +20,7 @@ class Definition {
   absl::StatusOr<std::shared_ptr<const Plan>> Compile(const Limits& limits) const;
 
  private:
-  enum class Form : char { kIcebergJson = 'i', kShortForm = 's' };
+  enum class Form : char { kIcebergJson = 'i', kShortForm = 's', kPaimon = 'p' };
 
   Definition(Form form, std::initializer_list<std::string_view> parts, const RowOrder& order);
   void Append(std::string_view part);

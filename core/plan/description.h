@@ -31,6 +31,9 @@ struct Description {
   // Both are set only when rows are put in the table's own order.
   std::optional<int> sort_order_id;
   std::string sort_order_json;
+  // For Paimon: the mode as Java names it, and the table's "bucket".
+  std::string bucket_mode;
+  int bucket_count = 0;
   std::vector<Field> fields;
   std::vector<Input> inputs;
 };

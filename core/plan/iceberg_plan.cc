@@ -82,12 +82,18 @@ class IcebergPlan final : public Plan {
     if (!description_.unwritable_reason.empty()) {
       return Error(Reason::kUnwritableSpec, description_.unwritable_reason);
     }
+    if (!options.bucket_counts.empty() || options.writer_count != 0) {
+      return Error(Reason::kInvalidRequest, "bucket counts and writers are for Paimon tables");
+    }
     return CatchStop([&] { return Place(batch, options); });
   }
 
   absl::StatusOr<Projection> Project(std::string_view filter_json,
-                                     const std::optional<Batch>& tuples) const override {
-    return CatchStop([&] { return ProjectIceberg(filter_json, tuples, schema_, spec_, limits_); });
+                                     const ProjectOptions& options) const override {
+    if (options.bucket_count != 0)
+      return Error(Reason::kInvalidRequest, "a bucket count is for Paimon tables");
+    return CatchStop(
+        [&] { return ProjectIceberg(filter_json, options.tuples, schema_, spec_, limits_); });
   }
 
   std::size_t Footprint() const override {

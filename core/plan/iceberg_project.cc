@@ -49,11 +49,8 @@ absl::StatusOr<Projection> ProjectIceberg(std::string_view filter_json,
                                           const iceberg::Schema& schema,
                                           const iceberg::PartitionSpec& spec,
                                           const Limits& limits) {
-  if (filter_json.size() > limits.max_spec_bytes) {
-    return LimitError("the filter's size in bytes", limits.max_spec_bytes, "max-spec-bytes");
-  }
   PARTITIOND_ASSIGN_OR_RETURN(const iceberg::Predicate filter,
-                              iceberg::ParseFilter(filter_json, schema));
+                              iceberg::ParseFilter(filter_json, schema, limits));
   const iceberg::Predicate inclusive = iceberg::Project(filter, spec, Strictness::kInclusive);
   const iceberg::Predicate strict = iceberg::Project(filter, spec, Strictness::kStrict);
   Projection projection;

@@ -1,15 +1,30 @@
 #include "partitiond/plan/plan.h"
 
 #include "partitiond/base/error.h"
+#include "partitiond/plan/assigner.h"
 #include "partitiond/plan/definition.h"
 
 namespace partitiond {
+
+std::size_t PartitionOptions::Footprint() const {
+  std::size_t bytes = read.zone.size();
+  for (const std::string& name : read.may_be_absent) bytes += sizeof(std::string) + name.size();
+  for (const BucketCount& count : bucket_counts)
+    bytes += sizeof count + count.partition_json.size();
+  return bytes;
+}
 
 absl::StatusOr<std::shared_ptr<const Plan>> Plan::Compile(const Spec& spec, const Limits& limits) {
   return CatchStop([&]() -> absl::StatusOr<std::shared_ptr<const Plan>> {
     PARTITIOND_ASSIGN_OR_RETURN(const Definition definition, Definition::Of(spec, limits));
     return definition.Compile(limits);
   });
+}
+
+absl::StatusOr<std::unique_ptr<Assigner>> Plan::OpenAssigner(const AssignOptions& /*options*/,
+                                                             const IndexRoom& /*room*/) const {
+  return Error(Reason::kInvalidRequest,
+               "this table has no index to assign buckets by; call Partition");
 }
 
 }  // namespace partitiond

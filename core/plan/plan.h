@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "partitiond/base/index_room.h"
 #include "partitiond/base/limits.h"
 #include "partitiond/column/bad_rows.h"
 #include "partitiond/column/batch.h"
@@ -30,6 +31,12 @@ struct ObjectStorageLayout {
   std::uint64_t first_number = 0;
 };
 
+// The number of buckets in one partition of a Paimon table that was rescaled.
+struct BucketCount {
+  std::string partition_json;
+  std::int32_t count = 0;
+};
+
 struct PartitionOptions {
   ReadOptions read;
   bool group_ids = false;
@@ -39,6 +46,17 @@ struct PartitionOptions {
   bool sort_keys = false;
   bool summaries = false;
   std::optional<ObjectStorageLayout> locations;
+  std::vector<BucketCount> bucket_counts;
+  // If not zero, also say which of that many parallel Paimon writers takes each row.
+  std::uint32_t writer_count = 0;
+
+  // About how much memory they hold.
+  std::size_t Footprint() const;
+};
+
+struct ProjectOptions {
+  std::optional<Batch> tuples;    // with a column for each field of an Iceberg partition
+  std::int32_t bucket_count = 0;  // of a Paimon file; zero means the table's
 };
 
 // A column as it was partitioned, with nulls in bad rows.
@@ -63,11 +81,16 @@ struct Projection {
   // Indexes of the tuples that were given.
   Vector<std::uint32_t> may_match;
   Vector<std::uint32_t> match_wholly;
+  // For Paimon, the only buckets in which a row may match. Unset means all.
+  std::optional<Vector<std::int32_t>> buckets;
 };
 
 // Where the rows of a batch belong. It may borrow the batch's memory.
 struct PartitionResult {
-  std::uint32_t row_count = 0;
+  std::uint32_t row_count = 0;  // of the batch
+  // Set if a row of the batch can become none or several to be written: the source of each. All
+  // that follows but `bad_rows` then counts those rows.
+  std::optional<Column> source_rows;
   Groups groups;
 
   // A value for each group. The vectors have a column for each partition field.
@@ -76,11 +99,14 @@ struct PartitionResult {
   Column paths;
   Column keys;                      // equal across batches exactly when the tuples are
   std::optional<Column> locations;  // on request
+  std::optional<Column> buckets;    // for Paimon
 
   // On request, a value for each row.
   Vector<std::uint32_t> group_ids;
   std::vector<Column> row_tuples;
   std::optional<Column> sort_keys;
+  std::optional<Column> writers;
+  std::optional<Column> kinds;  // from an Assigner, unless all are "+I"
 
   std::vector<FieldSummary> summaries;  // on request
 
@@ -90,8 +116,11 @@ struct PartitionResult {
   BadRows bad_rows;
 };
 
+class Assigner;
+struct AssignOptions;
+
 // A compiled spec. Immutable, so any number of threads may use it at once.
-class Plan {
+class Plan : public std::enable_shared_from_this<Plan> {
  public:
   static absl::StatusOr<std::shared_ptr<const Plan>> Compile(const Spec& spec,
                                                              const Limits& limits = {});
@@ -99,13 +128,17 @@ class Plan {
 
   virtual const Description& description() const = 0;
 
-  // This and Project obey the thread's WorkScope, and return its error rather than throwing.
+  // This and the next two obey the thread's WorkScope, and return its error rather than throwing.
   virtual absl::StatusOr<PartitionResult> Partition(const Batch& batch,
                                                     const PartitionOptions& options) const = 0;
 
-  // `filter_json` is an Iceberg predicate. `tuples`, if any, has a column for each partition field.
+  // `filter_json` is an Iceberg predicate.
   virtual absl::StatusOr<Projection> Project(std::string_view filter_json,
-                                             const std::optional<Batch>& tuples) const = 0;
+                                             const ProjectOptions& options = {}) const = 0;
+
+  // An assigner with no index loaded, for a Paimon table that needs one. See assigner.h.
+  virtual absl::StatusOr<std::unique_ptr<Assigner>> OpenAssigner(const AssignOptions& options,
+                                                                 const IndexRoom& room) const;
 
   // About how much memory the plan holds.
   virtual std::size_t Footprint() const = 0;

@@ -30,6 +30,11 @@ struct ShortForm {
   std::string_view sort_by;       // "ts desc nulls last"
 };
 
+// A Paimon table's schema file.
+struct PaimonSchema {
+  std::string_view json;
+};
+
 // How to order the rows within each group.
 struct RowOrder {
   enum class Kind : std::uint8_t { kAsGiven, kTable, kZOrder, kHilbert };
@@ -46,7 +51,7 @@ struct RowOrder {
 };
 
 struct Spec {
-  using Table = std::variant<IcebergTable, IcebergParts, ShortForm>;
+  using Table = std::variant<IcebergTable, IcebergParts, ShortForm, PaimonSchema>;
 
   template <std::convertible_to<Table> Form>
   Spec(Form form, RowOrder row_order = {}) : table(std::move(form)), order(std::move(row_order)) {}

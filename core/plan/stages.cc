@@ -8,7 +8,14 @@
 #include "partitiond/column/read.h"
 
 namespace partitiond {
-namespace {
+
+// Escaping makes text up to six times as long as its values.
+std::size_t RoomForText(std::span<const Column> tuples) {
+  constexpr std::size_t kGrowth = 8;
+  std::size_t longest_tuple = 0;
+  for (const Column& column : tuples) longest_tuple += column.LongestBytes();
+  return kGrowth * longest_tuple;
+}
 
 Validity GoodRows(const InputBatch& batch) {
   if (batch.bad_rows.empty()) return {};
@@ -17,16 +24,6 @@ Validity GoodRows(const InputBatch& batch) {
   return good;
 }
 
-// A tuple's key and path are built in plain strings, and a path is up to four times the values.
-std::size_t ScratchBytes(std::span<const Column> tuples) {
-  constexpr std::size_t kGrowth = 8;
-  std::size_t longest_tuple = 0;
-  for (const Column& column : tuples) longest_tuple += column.LongestBytes();
-  return kGrowth * longest_tuple;
-}
-
-}  // namespace
-
 absl::StatusOr<PartitionResult> GroupBatch(InputBatch batch, std::span<const InputColumn> inputs,
                                            std::span<const Column> row_tuples,
                                            std::span<const SortColumn> order,
@@ -34,10 +31,9 @@ absl::StatusOr<PartitionResult> GroupBatch(InputBatch batch, std::span<const Inp
   if (!options.read.report_bad_rows) PARTITIOND_RETURN_IF_ERROR(FirstBadRow(batch.bad_rows));
   PartitionResult result{.row_count = batch.row_count,
                          .groups = GroupRows(row_tuples, batch.row_count, batch.bad_rows)};
-  const Vector<std::uint32_t> first_rows = result.groups.FirstRows();
-  for (const Column& column : row_tuples) result.tuples.push_back(column.Take(first_rows));
-  const Reservation room_for_text(ScratchBytes(result.tuples));
-  result.keys = GroupKeys(result.tuples, first_rows.size());
+  result.tuples = TakeRows(row_tuples, result.groups.FirstRows());
+  const Reservation room_for_text(RoomForText(result.tuples));
+  result.keys = GroupKeys(result.tuples, result.groups.size());
 
   SortGroups(order, result.groups);
 

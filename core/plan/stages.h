@@ -10,6 +10,12 @@
 
 namespace partitiond {
 
+// The memory to reserve while a tuple's key, path or JSON is built in a plain string.
+std::size_t RoomForText(std::span<const Column> tuples);
+
+// Null for each bad row.
+Validity GoodRows(const InputBatch& batch);
+
 // What every table format does once each row has its tuple: applies the bad-row policy, groups and
 // orders the rows, and fills all of the result that does not depend on the format.
 absl::StatusOr<PartitionResult> GroupBatch(InputBatch batch, std::span<const InputColumn> inputs,

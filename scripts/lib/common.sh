@@ -51,7 +51,7 @@ need_packages() {
     apt-get install --yes --no-install-recommends "${missing[@]}"
 }
 
-core_packages=(libabsl-dev libfmt-dev libhwy-dev libsimdjson-dev libunistring-dev)
+core_packages=(libabsl-dev libfmt-dev libhwy-dev libleveldb-dev libsimdjson-dev libunistring-dev)
 
 need_compiler() {
   need_packages g++ cmake ninja-build ccache pkg-config tzdata "${core_packages[@]}" \

@@ -102,6 +102,10 @@ void AddServingFlags(FlagGroup flags, Settings& settings) {
              "The same while no other batch is being worked on");
   flags.Size("plan-cache-bytes", settings.plan_cache_bytes, 0, kMaxMemoryBytes,
              "Memory for compiled specs");
+  flags
+      .File("scratch-dir", settings.scratch_dir,
+            "Where a cross-partition index moves when memory runs out")
+      ->type_name("DIR");
 }
 
 void AddConnectionFlags(FlagGroup flags, Settings& settings) {
@@ -138,6 +142,10 @@ void AddLimitFlags(FlagGroup flags, Settings& settings) {
              "Memory to work on one batch, its request and reply included");
   flags.Size("max-working-memory", settings.max_working_memory, 1, kMaxMemoryBytes,
              "The same for all batches together");
+  flags.Size("max-index-memory", settings.max_index_memory, 1, kMaxMemoryBytes,
+             "The part of that which streams' indexes may hold");
+  flags.Size("max-scratch-bytes", settings.max_scratch_bytes, 1, kMaxMemoryBytes,
+             "All indexes' keys in the scratch directory");
   flags.Size("max-transport-memory", settings.max_transport_memory, 1, kMaxMemoryBytes,
              "gRPC's own buffers; past this it resets streams");
   flags.Count("max-queue-seconds", settings.max_queue_seconds, 1, 3600,
@@ -152,7 +160,7 @@ void AddLimitFlags(FlagGroup flags, Settings& settings) {
               "How long a silent client may hold memory while others are refused");
 }
 
-void CheckTogether(const Settings& settings) {
+void CheckTogether(const CLI::App& app, const Settings& settings) {
   const bool has_tls = !settings.tls.cert.empty();
   for (const std::string& address : settings.listen) {
     if (has_tls || settings.allow_plaintext || net::IsLocal(address)) continue;
@@ -166,6 +174,11 @@ void CheckTogether(const Settings& settings) {
   // Otherwise a batch that can never fit would be told to try again.
   if (settings.max_batch_memory > settings.max_working_memory) {
     throw CLI::ValidationError("--max-batch-memory", "must not be above --max-working-memory");
+  }
+  if (app.count("--max-index-memory") > 0 &&
+      settings.max_index_memory >= settings.max_working_memory) {
+    throw CLI::ValidationError("--max-index-memory",
+                               "must be below --max-working-memory, of which it is a part");
   }
   if (settings.max_message_bytes > settings.max_transport_memory) {
     throw CLI::ValidationError("--max-message-bytes", "must not be above --max-transport-memory");
@@ -198,7 +211,7 @@ std::variant<Settings, Exit> ParseFlags(int argc, const char* const* argv, std::
   try {
     app.parse(argc, argv);
     CheckEnvironment(app);
-    CheckTogether(settings);
+    CheckTogether(app, settings);
   } catch (const CLI::ParseError& error) {
     return Exit{app.exit(error, out, err) == 0 ? 0 : 2};
   }

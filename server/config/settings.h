@@ -25,6 +25,7 @@ struct Settings {
   std::string log_level = "info";
   std::string simd_target;
   unsigned drain_seconds = 5;
+  std::string scratch_dir;
 
   TlsFiles tls;
   bool allow_plaintext = false;
@@ -43,11 +44,13 @@ struct Settings {
   unsigned max_connections = 1024;
   unsigned max_streams = 1024;
   unsigned max_stall_seconds = 5;
+  std::size_t max_scratch_bytes = 16 * 1024 * kMiB;
 
   // docs/limits.md shows how these keep the process under 512 MiB.
   std::size_t max_in_flight_bytes = 96 * kMiB;
   std::size_t max_batch_memory = 224 * kMiB;
   std::size_t max_working_memory = 240 * kMiB;
+  std::size_t max_index_memory = 160 * kMiB;
   std::size_t max_transport_memory = 160 * kMiB;
   std::size_t plan_cache_bytes = 16 * kMiB;
 };

@@ -7,6 +7,7 @@
 
 #include "partitiond/handler/chunks.h"
 #include "partitiond/handler/parse_cost.h"
+#include "partitiond/wire/reply.h"
 #include "partitiond/wire/request.h"
 
 namespace partitiond::server {
@@ -31,9 +32,10 @@ google::protobuf::ArenaOptions MeteredArena(std::span<char> first_block) {
 
 }  // namespace
 
-Exchange::Exchange(const Settings& settings, PlanCache& plans, const Request& request,
-                   Outcome& outcome)
+Exchange::Exchange(const Settings& settings, const IndexRoom& index_room, PlanCache& plans,
+                   const Request& request, Outcome& outcome)
     : settings_(settings),
+      index_room_(index_room),
       plans_(plans),
       request_(request),
       outcome_(outcome),
@@ -73,6 +75,20 @@ absl::Status Exchange::Reply(const google::protobuf::MessageLite& message) {
   Vector<char>& reply = outcome_.reply.emplace(size);
   message.SerializeWithCachedSizesToArray(reinterpret_cast<std::uint8_t*>(reply.data()));
   return absl::OkStatus();
+}
+
+absl::Status Exchange::ReplyWithResult(const Plan& plan, const PartitionResult& result, bool packed,
+                                       v1::PartitionResult& slot,
+                                       const google::protobuf::MessageLite& message) {
+  const std::size_t least_size = wire::LeastResultSize(plan.description(), result, packed);
+  PARTITIOND_RETURN_IF_ERROR(CheckReplySize(least_size));
+  // Unpacked values are spelled in JSON too.
+  const Reservation reply_strings(packed ? least_size : 2 * least_size);
+  wire::WriteResult(plan.description(), result, packed, slot);
+  outcome_.batch = {.rows = result.row_count,
+                    .bad_rows = static_cast<std::size_t>(slot.bad_rows().rows_size()),
+                    .groups = result.groups.size()};
+  return Reply(message);
 }
 
 }  // namespace partitiond::server

@@ -11,6 +11,7 @@
 
 #include "partitiond/base/error.h"
 #include "partitiond/handler/handler.h"
+#include "partitiond/v1/result.pb.h"
 #include "partitiond/v1/spec.pb.h"
 
 namespace partitiond::server {
@@ -19,9 +20,12 @@ namespace partitiond::server {
 // it charges for its messages, so any step can throw WorkStopped.
 class Exchange {
  public:
-  Exchange(const Settings& settings, PlanCache& plans, const Request& request, Outcome& outcome);
+  Exchange(const Settings& settings, const IndexRoom& index_room, PlanCache& plans,
+           const Request& request, Outcome& outcome);
 
+  const Settings& settings() const { return settings_; }
   const Limits& limits() const { return settings_.limits; }
+  const IndexRoom& index_room() const { return index_room_; }
 
   // An empty message that lives as long as the exchange.
   template <class Message>
@@ -38,14 +42,18 @@ class Exchange {
 
   absl::StatusOr<std::shared_ptr<const Plan>> PlanFor(const v1::Spec& spec);
 
-  absl::Status CheckReplySize(std::size_t bytes) const;
   absl::Status Reply(const google::protobuf::MessageLite& message);
-  void Count(const Outcome::BatchCounts& counts) { outcome_.batch = counts; }
+  // Writes `result` to `slot`, which is within `message`, and replies with that.
+  absl::Status ReplyWithResult(const Plan& plan, const PartitionResult& result, bool packed,
+                               v1::PartitionResult& slot,
+                               const google::protobuf::MessageLite& message);
 
  private:
+  absl::Status CheckReplySize(std::size_t bytes) const;
   absl::Status ParseInto(google::protobuf::Message& message);
 
   const Settings& settings_;
+  const IndexRoom& index_room_;
   PlanCache& plans_;
   const Request& request_;
   Outcome& outcome_;

@@ -16,7 +16,14 @@ Handler::Handler(const Settings& settings)
     : settings_(settings),
       plans_(settings.plan_cache_bytes, settings.limits),
       working_memory_(
-          std::make_shared<MemoryBudget>(settings.max_working_memory, "max-working-memory")) {}
+          std::make_shared<MemoryBudget>(settings.max_working_memory, "max-working-memory")),
+      index_room_{.memory = std::make_shared<MemoryBudget>(settings.max_index_memory,
+                                                           "max-index-memory", working_memory_),
+                  .scratch_dir = settings.scratch_dir,
+                  .scratch_bytes = std::make_shared<MemoryBudget>(settings.max_scratch_bytes,
+                                                                  "max-scratch-bytes"),
+                  .scratch_memory = std::make_shared<MemoryBudget>(SIZE_MAX, "max-working-memory",
+                                                                   working_memory_)} {}
 
 Outcome Handler::Answer(const Method& method, CallState& state, const Request& request) {
   if (request.size > settings_.max_message_bytes) {
@@ -24,6 +31,7 @@ Outcome Handler::Answer(const Method& method, CallState& state, const Request& r
                                  "max-message-bytes")};
   }
   if (request.only_if_small && request.size > settings_.max_inline_bytes) return {.deferred = true};
+  if (request.patience && method.survive != nullptr) return {.deferred = true};
 
   const bool on_trial = request.only_if_small && kSmallJobMemory < settings_.max_batch_memory;
   using Clock = std::chrono::steady_clock;
@@ -41,12 +49,14 @@ Outcome Handler::Answer(const Method& method, CallState& state, const Request& r
   Outcome outcome;
   outcome.status = CatchStop([&] {
     WorkScope::Checkpoint();
-    Exchange exchange(settings_, plans_, request, outcome);
+    Exchange exchange(settings_, index_room_, plans_, request, outcome);
     return method.answer(exchange, state);
   });
   if (!outcome.status.ok()) {
     const std::optional<Fault> fault = FaultOf(outcome.status);
     if (fault && fault->limit == kSmallJobLimit) return {.deferred = true};
+    outcome.reply.reset();
+    outcome.batch.reset();
   }
   return outcome;
 }

@@ -22,6 +22,7 @@ namespace partitiond::server {
 inline constexpr std::string_view kServiceName = "partitiond.v1.PartitionService";
 
 class Exchange;
+struct AssignSession;
 
 // What a call remembers between its messages.
 struct CallState {
@@ -31,6 +32,7 @@ struct CallState {
   // Counts the above as working memory, since a stream keeps its plan alive outside the cache.
   std::unique_ptr<Reservation> memory;
   std::size_t bytes = 0;
+  std::shared_ptr<AssignSession> assigning;
 };
 
 // One RPC.
@@ -39,6 +41,9 @@ struct Method {
   bool streaming = false;
   // Changes the call's state only if it succeeds.
   absl::Status (*answer)(Exchange&, CallState&) = nullptr;
+  // Set for a stream whose state is costly to rebuild. Gives a reply that reports the failure, if
+  // the stream can go on after it. Such a stream's jobs run on a worker, and never start again.
+  std::optional<Vector<char>> (*survive)(CallState&, const absl::Status&) = nullptr;
 };
 
 std::span<const Method> Methods();
@@ -84,11 +89,13 @@ class Handler {
   const Settings& settings() const { return settings_; }
   std::size_t plan_cache_bytes() const { return plans_.size_bytes(); }
   std::size_t working_memory_bytes() const { return working_memory_->used(); }
+  const IndexRoom& index_room() const { return index_room_; }
 
  private:
   const Settings settings_;
   PlanCache plans_;
   const std::shared_ptr<MemoryBudget> working_memory_;
+  const IndexRoom index_room_;
 };
 
 }  // namespace partitiond::server

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "partitiond/base/error.h"
+#include "partitiond/handler/assign.h"
 #include "partitiond/handler/exchange.h"
 #include "partitiond/handler/handler.h"
 #include "partitiond/v1/partition_service.pb.h"
@@ -23,10 +24,7 @@ absl::StatusOr<CallState> Prepare(Exchange& exchange, const v1::Spec& spec,
 }
 
 void ChargeForKeeping(CallState& state) {
-  state.bytes = state.plan->Footprint() + state.options.read.zone.size();
-  for (const std::string& name : state.options.read.may_be_absent) {
-    state.bytes += sizeof(std::string) + name.size();
-  }
+  state.bytes = state.plan->Footprint() + state.options.Footprint();
   state.memory = std::make_unique<Reservation>(state.bytes);
 }
 
@@ -36,20 +34,9 @@ absl::Status PlaceRows(Exchange& exchange, const CallState& state, const v1::Bat
   PARTITIOND_ASSIGN_OR_RETURN(const Batch batch, reader.Read(message));
   PARTITIOND_ASSIGN_OR_RETURN(const PartitionResult result,
                               state.plan->Partition(batch, state.options));
-
-  const Description& description = state.plan->description();
-  const std::size_t least_size = wire::LeastResultSize(description, result, state.packed);
-  PARTITIOND_RETURN_IF_ERROR(exchange.CheckReplySize(least_size));
-  // Unpacked values are spelled in JSON too.
-  const Reservation reply_strings(state.packed ? least_size : 2 * least_size);
   auto& response = exchange.New<Response>();
-  wire::WriteResult(description, result, state.packed, *response.mutable_result());
-  PARTITIOND_RETURN_IF_ERROR(exchange.Reply(response));
-
-  exchange.Count({.rows = result.row_count,
-                  .bad_rows = static_cast<std::size_t>(response.result().bad_rows().rows_size()),
-                  .groups = result.groups.size()});
-  return absl::OkStatus();
+  return exchange.ReplyWithResult(*state.plan, result, state.packed, *response.mutable_result(),
+                                  response);
 }
 
 absl::Status Partition(Exchange& exchange, CallState& /*state*/) {
@@ -96,11 +83,12 @@ absl::Status Project(Exchange& exchange, CallState& /*state*/) {
   PARTITIOND_ASSIGN_OR_RETURN(const auto* request, exchange.Parse<v1::ProjectRequest>());
   PARTITIOND_ASSIGN_OR_RETURN(const auto plan, exchange.PlanFor(request->spec()));
   wire::BatchReader reader(exchange.limits());
-  std::optional<Batch> tuples;
+  ProjectOptions options{.bucket_count = request->bucket_count()};
   if (request->has_tuples()) {
-    PARTITIOND_ASSIGN_OR_RETURN(tuples, reader.Read(request->tuples()));
+    PARTITIOND_ASSIGN_OR_RETURN(options.tuples, reader.Read(request->tuples()));
   }
-  PARTITIOND_ASSIGN_OR_RETURN(Projection projection, plan->Project(request->filter_json(), tuples));
+  PARTITIOND_ASSIGN_OR_RETURN(Projection projection,
+                              plan->Project(request->filter_json(), options));
   const Reservation reply_strings(projection.inclusive_json.size() + projection.strict_json.size());
   auto& response = exchange.New<v1::ProjectResponse>();
   wire::WriteProjection(plan->description(), std::move(projection), *response.mutable_projection());
@@ -112,6 +100,10 @@ constexpr std::array kMethods = {
     Method{.name = "PartitionStream", .streaming = true, .answer = PartitionStream},
     Method{.name = "Describe", .answer = Describe},
     Method{.name = "Project", .answer = Project},
+    Method{.name = "AssignBuckets",
+           .streaming = true,
+           .answer = AssignBuckets,
+           .survive = RefuseAssignStep},
 };
 
 }  // namespace

@@ -161,8 +161,13 @@ class Call : public Roster::Member {
   }
 
   Outcome Recorded(Outcome outcome) {
-    route_.metrics.MessageAnswered(outcome, received_);
     if (absl::IsUnavailable(outcome.status)) MakeRoom();
+    if (!outcome.status.ok() && route_.method.survive != nullptr) {
+      outcome.reply = route_.method.survive(state_, outcome.status);
+      if (outcome.reply)
+        route_.metrics.Refused(wire::WriteFailure(std::exchange(outcome.status, {})).reason);
+    }
+    route_.metrics.MessageAnswered(outcome, received_);
     return outcome;
   }
 

@@ -14,6 +14,7 @@
 #include "partitiond/net/address.h"
 #include "partitiond/net/connections.h"
 #include "partitiond/net/listener.h"
+#include "partitiond/plan/assigner.h"
 #include "partitiond/service/service.h"
 #include "partitiond/service/tls.h"
 #include "partitiond/telemetry/exporter.h"
@@ -67,8 +68,12 @@ void SampleLoad(const Backend& backend, Metrics& metrics) {
   metrics.Sample("partitiond_plan_cache_bytes", "Memory held by compiled specs.",
                  [&] { return handler.plan_cache_bytes(); });
   metrics.Sample("partitiond_working_memory_bytes",
-                 "Memory held by batches, unread replies and streams' specs.",
+                 "Memory held by batches, unread replies, and streams' specs and indexes.",
                  [&] { return handler.working_memory_bytes(); });
+  metrics.Sample("partitiond_index_memory_bytes", "Memory held by streams' indexes.",
+                 [&] { return handler.index_room().memory->used(); });
+  metrics.Sample("partitiond_scratch_bytes", "Keys in the scratch directory.",
+                 [&] { return handler.index_room().scratch_bytes->used(); });
   metrics.Sample("partitiond_queued_batches", "Batches that wait for a worker.",
                  [&] { return backend.pool.queued(); });
   metrics.Sample("partitiond_in_flight_bytes",
@@ -191,6 +196,8 @@ class RunningServer final : public Server {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Settings& settings) {
+  if (!settings.scratch_dir.empty())
+    PARTITIOND_RETURN_IF_ERROR(PrepareScratchDirectory(settings.scratch_dir));
   auto server = std::make_unique<RunningServer>(settings);
   PARTITIOND_RETURN_IF_ERROR(server->ServeMetrics());
   PARTITIOND_RETURN_IF_ERROR(server->ServeApi());

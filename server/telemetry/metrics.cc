@@ -78,7 +78,7 @@ MethodMetrics::MethodMetrics(const Labeller& grpc, const Labeller& own)
   }
   for (const std::string& reason : wire::ReasonNames()) {
     errors_by_reason_[reason] =
-        &own.Counter("partitiond_errors_total", "Calls refused.", {{"reason", reason}});
+        &own.Counter("partitiond_errors_total", "Calls and steps refused.", {{"reason", reason}});
   }
 }
 
@@ -105,7 +105,7 @@ void MethodMetrics::CallEnded(absl::StatusCode code, const std::string& reason,
                               Clock::time_point started) {
   call_seconds_.Observe(SecondsSince(started));
   handled_by_code_.at(static_cast<std::size_t>(code))->Increment();
-  if (!reason.empty()) errors_by_reason_.at(reason)->Increment();
+  if (!reason.empty()) Refused(reason);
 }
 
 Metrics::Metrics() {

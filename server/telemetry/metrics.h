@@ -29,7 +29,9 @@ class MethodMetrics {
   void CallStarted() { started_.Increment(); }
   void MessageReceived(std::size_t bytes);
   void MessageAnswered(const Outcome& outcome, Clock::time_point received);
-  // `reason` is one of wire::ReasonNames(), or empty.
+  // `reason` is one of wire::ReasonNames().
+  void Refused(const std::string& reason) { errors_by_reason_.at(reason)->Increment(); }
+  // Here it may also be empty.
   void CallEnded(absl::StatusCode code, const std::string& reason, Clock::time_point started);
 
  private:

@@ -16,23 +16,15 @@ std::size_t LeastColumnSize(const Column& column, bool packed) {
   return column.size() + (column.type().holds_bytes() ? column.TotalBytes() : 0);
 }
 
-void WriteColumn(const std::string& name, const Column& column, bool packed, v1::Column& out) {
-  out.set_name(name);
-  if (packed) {
-    WriteArrow(column, *out.mutable_arrow());
-  } else {
-    WriteList(column, *out.mutable_list());
-  }
-}
-
 void WritePackedGroups(const Description& description, const PartitionResult& result,
                        v1::PackedGroups& out) {
   out.set_group_count(result.groups.size());
   for (std::size_t field = 0; field < result.tuples.size(); ++field) {
     WriteColumn(description.fields[field].name, result.tuples[field], /*packed=*/true,
                 *out.add_partitions());
-    WriteArrow(result.manifest_bytes[field], *out.add_manifest_bytes());
   }
+  for (const Column& bytes : result.manifest_bytes) WriteArrow(bytes, *out.add_manifest_bytes());
+  if (result.buckets) WriteArrow(*result.buckets, *out.mutable_buckets());
   WriteArrow(result.paths, *out.mutable_paths());
   WriteArrow(result.keys, *out.mutable_keys());
   *out.mutable_row_offsets() = BytesOf(result.groups.offsets);
@@ -47,11 +39,11 @@ void WriteGroup(const Description& description, const PartitionResult& result, s
     v1::PartitionValue& value = *out.add_partition();
     value.set_name(description.fields[field].name);
     WriteValue(result.tuples[field], group, value);
-    const Column& manifest_bytes = result.manifest_bytes[field];
-    if (!manifest_bytes.IsNull(group)) {
-      *value.mutable_manifest_bytes() = manifest_bytes.bytes()[group];
+    if (!result.manifest_bytes.empty() && !result.manifest_bytes[field].IsNull(group)) {
+      *value.mutable_manifest_bytes() = result.manifest_bytes[field].bytes()[group];
     }
   }
+  if (result.buckets) out.set_bucket(result.buckets->values<std::int32_t>()[group]);
   *out.mutable_path() = result.paths.bytes()[group];
   *out.mutable_key() = result.keys.bytes()[group];
   if (result.locations) *out.mutable_location() = result.locations->bytes()[group];
@@ -82,22 +74,34 @@ void WriteBadRows(const BadRows& bad_rows, v1::BadRows& out) {
 
 }  // namespace
 
+void WriteColumn(const std::string& name, const Column& column, bool packed, v1::Column& out) {
+  out.set_name(name);
+  if (packed) {
+    WriteArrow(column, *out.mutable_arrow());
+  } else {
+    WriteList(column, *out.mutable_list());
+  }
+}
+
 std::size_t LeastResultSize(const Description& description, const PartitionResult& result,
                             bool packed) {
   std::size_t size = (packed ? BytesOf(result.groups.rows).size() : result.groups.rows.size()) +
                      BytesOf(result.group_ids).size() + LeastColumnSize(result.paths, packed) +
                      LeastColumnSize(result.keys, packed);
   for (std::size_t field = 0; field < result.tuples.size(); ++field) {
-    size += LeastColumnSize(result.tuples[field], packed) +
-            LeastColumnSize(result.manifest_bytes[field], packed);
+    size += LeastColumnSize(result.tuples[field], packed);
     if (!packed) size += description.fields[field].name.size() * result.groups.size();
   }
+  for (const Column& column : result.manifest_bytes) size += LeastColumnSize(column, packed);
   for (const Column& column : result.row_tuples) size += LeastColumnSize(column, packed);
   for (const ReturnedColumn& column : result.returned_columns) {
     size += LeastColumnSize(column.values, packed);
   }
-  if (result.sort_keys) size += LeastColumnSize(*result.sort_keys, packed);
-  if (result.locations) size += LeastColumnSize(*result.locations, packed);
+  for (const std::optional<Column>* column :
+       {&result.sort_keys, &result.locations, &result.buckets, &result.writers, &result.source_rows,
+        &result.kinds}) {
+    if (*column) size += LeastColumnSize(**column, packed);
+  }
   for (const FieldSummary& summary : result.summaries)
     size += summary.bounds.TotalBytes() + summary.bound_keys.TotalBytes();
   return size;
@@ -129,6 +133,9 @@ void WriteResult(const Description& description, const PartitionResult& result, 
   if (!result.bad_rows.empty()) WriteBadRows(result.bad_rows, *out.mutable_bad_rows());
   if (description.sort_order_id) out.set_sort_order_id(*description.sort_order_id);
   if (result.sort_keys) WriteColumn("", *result.sort_keys, packed, *out.mutable_sort_keys());
+  if (result.writers) WriteColumn("", *result.writers, packed, *out.mutable_writers());
+  if (result.source_rows) WriteColumn("", *result.source_rows, packed, *out.mutable_source_rows());
+  if (result.kinds) WriteColumn("", *result.kinds, packed, *out.mutable_kinds());
   for (const FieldSummary& summary : result.summaries) WriteSummary(summary, *out.add_summaries());
 }
 
@@ -138,6 +145,9 @@ void WriteProjection(const Description& description, Projection projection, v1::
   out.set_strict_json(std::move(projection.strict_json));
   out.mutable_may_match()->Add(projection.may_match.begin(), projection.may_match.end());
   out.mutable_match_wholly()->Add(projection.match_wholly.begin(), projection.match_wholly.end());
+  if (projection.buckets)
+    out.mutable_buckets()->mutable_buckets()->Add(projection.buckets->begin(),
+                                                  projection.buckets->end());
 }
 
 void WriteDescription(const Description& description, v1::Description& out) {
@@ -147,6 +157,8 @@ void WriteDescription(const Description& description, v1::Description& out) {
   out.set_partition_type_json(description.partition_type_json);
   out.set_spec_json(description.spec_json);
   out.set_sort_order_json(description.sort_order_json);
+  out.set_bucket_mode(description.bucket_mode);
+  out.set_bucket_count(description.bucket_count);
   for (const Description::Field& field : description.fields) {
     v1::PartitionField& written = *out.add_fields();
     written.set_field_id(field.field_id);

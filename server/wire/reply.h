@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 
 #include "partitiond/plan/description.h"
 #include "partitiond/plan/plan.h"
@@ -16,6 +17,8 @@ std::size_t LeastResultSize(const Description& description, const PartitionResul
 
 void WriteResult(const Description& description, const PartitionResult& result, bool packed,
                  v1::PartitionResult& out);
+
+void WriteColumn(const std::string& name, const Column& column, bool packed, v1::Column& out);
 
 void WriteProjection(const Description& description, Projection projection, v1::Projection& out);
 

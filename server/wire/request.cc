@@ -26,11 +26,14 @@ absl::StatusOr<Spec::Table> ReadTable(const v1::Spec& message) {
       return ShortForm{.columns = message.short_form().columns(),
                        .partition_by = message.short_form().partition_by(),
                        .sort_by = message.short_form().sort_by()};
+    case v1::Spec::kPaimonSchema:
+      return PaimonSchema{message.paimon_schema().json()};
     case v1::Spec::TABLE_NOT_SET:
       break;
   }
-  return Error(Reason::kInvalidRequest,
-               "the request has no spec: set iceberg_table, iceberg_parts or short_form");
+  return Error(
+      Reason::kInvalidRequest,
+      "the request has no spec: set iceberg_table, iceberg_parts, short_form or paimon_schema");
 }
 
 absl::StatusOr<RowOrder::Kind> ReadOrderKind(v1::OrderKind kind) {
@@ -57,6 +60,14 @@ std::optional<ObjectStorageLayout> ReadLocations(const v1::PartitionOptions& opt
                              .omit_partition_paths = layout.omit_partition_paths(),
                              .file_name = layout.file_name(),
                              .first_number = layout.first_number()};
+}
+
+std::vector<BucketCount> ReadBucketCounts(const v1::PartitionOptions& options) {
+  std::vector<BucketCount> counts;
+  counts.reserve(options.bucket_counts_size());
+  for (const v1::BucketCount& count : options.bucket_counts())
+    counts.push_back({count.partition_json(), count.count()});
+  return counts;
 }
 
 }  // namespace
@@ -89,6 +100,9 @@ absl::StatusOr<PartitionOptions> ReadPartitionOptions(const v1::PartitionOptions
   if (std::cmp_greater(read.may_be_absent_size(), limits.max_columns)) {
     return LimitError("the number of names in may_be_absent", limits.max_columns, "max-columns");
   }
+  if (message.ByteSizeLong() > limits.max_spec_bytes) {
+    return LimitError("the options' size in bytes", limits.max_spec_bytes, "max-spec-bytes");
+  }
   return PartitionOptions{
       .read = {.zone = read.zone(),
                .may_be_absent = {read.may_be_absent().begin(), read.may_be_absent().end()},
@@ -98,7 +112,18 @@ absl::StatusOr<PartitionOptions> ReadPartitionOptions(const v1::PartitionOptions
       .return_converted_columns = message.return_converted_columns(),
       .sort_keys = message.sort_keys(),
       .summaries = message.summaries(),
-      .locations = ReadLocations(message)};
+      .locations = ReadLocations(message),
+      .bucket_counts = ReadBucketCounts(message),
+      .writer_count = message.writer_count()};
+}
+
+absl::StatusOr<AssignOptions> ReadAssignOptions(const v1::OpenAssigner& message,
+                                                const Limits& limits) {
+  AssignOptions options{.kind_column = message.kind_column(),
+                        .assigner_count = message.assigner_count()};
+  if (message.has_assigner_id()) options.assigner_id = message.assigner_id();
+  PARTITIOND_ASSIGN_OR_RETURN(options.partition, ReadPartitionOptions(message.options(), limits));
+  return options;
 }
 
 }  // namespace partitiond::wire

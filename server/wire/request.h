@@ -3,6 +3,7 @@
 #include <absl/status/statusor.h>
 
 #include "partitiond/base/limits.h"
+#include "partitiond/plan/assigner.h"
 #include "partitiond/plan/plan.h"
 #include "partitiond/plan/spec.h"
 #include "partitiond/v1/partition_service.pb.h"
@@ -14,5 +15,8 @@ absl::StatusOr<Spec> ReadSpec(const v1::Spec& message, const Limits& limits);
 
 absl::StatusOr<PartitionOptions> ReadPartitionOptions(const v1::PartitionOptions& message,
                                                       const Limits& limits);
+
+absl::StatusOr<AssignOptions> ReadAssignOptions(const v1::OpenAssigner& message,
+                                                const Limits& limits);
 
 }  // namespace partitiond::wire

@@ -37,7 +37,7 @@ std::string Normal(const Json& predicate) {
 
 // The inclusive and the strict projection, or the error.
 Texts Projected(const Spec& spec, std::string_view filter) {
-  const auto projection = Plan::Compile(spec).value()->Project(filter, std::nullopt);
+  const auto projection = Plan::Compile(spec).value()->Project(filter);
   if (!projection.ok()) return {MessageOf(projection)};
   return {Normal(Json::Parse(projection->inclusive_json, "").value()),
           Normal(Json::Parse(projection->strict_json, "").value())};
@@ -129,10 +129,11 @@ TEST(Projection, TestsTuplesWithNullNanAndZeros) {
   const auto plan = Plan::Compile(ShortForm{"v double", "v"}).value();
   const JsonBatch tuples{"{\"v\":null}\n{\"v\":\"NaN\"}\n{\"v\":-0.0}\n{\"v\":1}"};
   const Projection at_least =
-      plan->Project(R"({"type":"gt-eq","term":"v","value":0})", tuples).value();
+      plan->Project(R"({"type":"gt-eq","term":"v","value":0})", {tuples}).value();
   EXPECT_THAT(at_least.may_match, ElementsAre(2, 3));
   const Projection not_below =
-      plan->Project(R"({"type":"not","child":{"type":"lt","term":"v","value":0}})", tuples).value();
+      plan->Project(R"({"type":"not","child":{"type":"lt","term":"v","value":0}})", {tuples})
+          .value();
   EXPECT_THAT(not_below.may_match, ElementsAre(0, 1, 2, 3));
   EXPECT_THAT(not_below.match_wholly, ElementsAre(2, 3));
 }
@@ -262,7 +263,7 @@ TEST(Projection, NeverDropsAMatchOrKeepsAMismatch) {
 
     for (int attempt = 0; attempt < 60; ++attempt) {
       const RandomTable::Filter filter = table.AnyFilter(3);
-      const Projection projection = plan->Project(filter.json, JsonBatch{tuples}).value();
+      const Projection projection = plan->Project(filter.json, {JsonBatch{tuples}}).value();
       for (std::uint32_t group = 0; group < placed.groups.size(); ++group) {
         for (const std::uint32_t row : placed.groups.RowsOf(group)) {
           const auto& listed =

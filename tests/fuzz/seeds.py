@@ -92,6 +92,13 @@ def specs():
             order = json.dumps(case["order"]) if "order" in case else ""
             last = [case["filter"]] if "filter" in case else case.get("rows", [])[:4]
             yield "\0".join([*parts, order, json_lines(last)]).encode()
+    for name in ("fixed", "dynamic", "cross-partition"):
+        for case in vectors(f"paimon-{name}"):
+            entry = (case.get("index") or [{"partition": {}}])[0]
+            part = json.dumps(entry["key"]) if "key" in entry else "1234" * ("hashes" in entry)
+            batch = case["rows"] if "rows" in case else case["batches"][0]
+            texts = [json.dumps(case["schema"]), json.dumps(entry["partition"]), part]
+            yield "\0".join([*texts, json_lines(batch[:8])]).encode()
     yield (ROOT / "examples/orders.metadata.json").read_bytes()
     columns = 'id bigint not null, "a b" decimal(9, 2), s struct<t: timestamp with time zone>'
     yield f'{columns}\0bucket(4, id) as b, days(s.t), truncate("a b", 2)\0\0{{"id": 1}}'.encode()

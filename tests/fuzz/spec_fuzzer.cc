@@ -4,6 +4,7 @@
 #include <array>
 
 #include "partitiond/column/json_document.h"
+#include "partitiond/plan/assigner.h"
 #include "tests/fuzz/support.h"
 
 namespace partitiond::fuzz {
@@ -18,7 +19,7 @@ std::shared_ptr<const Plan> Try(const Spec::Table& table, std::string_view rows)
   const auto result = (*plan)->Partition(
       JsonBatch{rows}, {.read = {.report_bad_rows = true}, .sort_keys = true, .summaries = true});
   if (result.ok()) CheckResult(*result);
-  if (const auto projection = (*plan)->Project(rows, JsonBatch{R"({"p": null})"});
+  if (const auto projection = (*plan)->Project(rows, {JsonBatch{R"({"p": null})"}});
       projection.ok()) {
     Require(Json::Parse(projection->inclusive_json, "filter").ok(), "a projection is JSON");
     Require(projection->match_wholly.size() <= projection->may_match.size(),
@@ -29,6 +30,35 @@ std::shared_ptr<const Plan> Try(const Spec::Table& table, std::string_view rows)
   return *plan;
 }
 
+// `partition` and `part` are loaded as some of the index, if the table has one.
+void TryPaimon(std::string_view schema, std::string_view partition, std::string_view part,
+               std::string_view rows) {
+  const auto plan = Plan::Compile(PaimonSchema{schema});
+  if (!plan.ok()) return CheckRefusal(plan.status());
+  const PartitionOptions options{.read = {.zone = "Asia/Kolkata", .report_bad_rows = true},
+                                 .writer_count = 3};
+  if (const auto result = (*plan)->Partition(JsonBatch{rows}, options); result.ok()) {
+    CheckEachRowOnce(result->row_count, result->groups.rows, result->bad_rows.Rows());
+  }
+  if (const auto projection = (*plan)->Project(rows); !projection.ok())
+    CheckRefusal(projection.status());
+
+  const auto assigner = (*plan)->OpenAssigner({options}, {});
+  if (!assigner.ok()) return CheckRefusal(assigner.status());
+  IndexLoad load{.complete_table = true};
+  if (!part.empty()) load.parts.push_back({partition, 1, part});
+  if (!part.empty() && (*plan)->description().bucket_mode == "KEY_DYNAMIC")
+    load.parts.back().content = JsonBatch{part};
+  const auto accept = [](const auto&) { return absl::OkStatus(); };
+  for (const absl::Status& status :
+       {(*assigner)->Load(load),
+        (*assigner)->Assign(JsonBatch{rows},
+                            [](const auto&) { return Error(Reason::kOverloaded, "undo"); }),
+        (*assigner)->Assign(JsonBatch{rows}, accept), (*assigner)->Checkpoint(1, accept)}) {
+    if (!status.ok()) CheckRefusal(status);
+  }
+}
+
 void Run(std::string_view input) {
   std::array<std::string_view, 4> texts;
   for (std::string_view& text : texts) {
@@ -36,6 +66,7 @@ void Run(std::string_view input) {
     input.remove_prefix(std::min(text.size() + 1, input.size()));
   }
   const auto& [first, second, third, rows] = texts;
+  TryPaimon(first, second, third, rows);
   Try(IcebergTable{first}, rows);
   Try(ShortForm{first, second, third}, rows);
   if (const auto plan = Try(IcebergParts{first, second, third}, rows)) {

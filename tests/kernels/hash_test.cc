@@ -31,6 +31,20 @@ TEST_P(HashTest, Ints) {
   ExpectHashesOfEncoding(Integers<std::int32_t>(), HashIntsAsLongs, LittleEndian);
 }
 
+TEST_P(HashTest, AWordAtATime) {
+  ExpectHashesOfEncoding(
+      Integers<std::int64_t>(),
+      [](std::span<const std::int64_t> values, std::uint32_t seed,
+         std::span<std::uint32_t> hashes) {
+        const std::span words(reinterpret_cast<const std::uint64_t*>(values.data()), values.size());
+        std::ranges::fill(hashes, seed);
+        MixWords(words, hashes);
+        MixWords(words, hashes);
+        FinishHashes(std::vector<std::uint32_t>(values.size(), 16), hashes);
+      },
+      [](std::int64_t value) { return LittleEndian(value) + LittleEndian(value); });
+}
+
 TEST_P(HashTest, Decimals) {
   ExpectHashesOfEncoding(Integers<Int128>(), HashDecimals,
                          [](Int128 value) { return std::string(ShortestBigEndian(value).view()); });

@@ -1,4 +1,6 @@
+from partitiond.v1 import assign_pb2 as _assign_pb2
 from partitiond.v1 import batch_pb2 as _batch_pb2
+from partitiond.v1 import error_pb2 as _error_pb2
 from partitiond.v1 import result_pb2 as _result_pb2
 from partitiond.v1 import spec_pb2 as _spec_pb2
 from google.protobuf.internal import containers as _containers
@@ -11,6 +13,46 @@ BAD_ROW_POLICY_FAIL: BadRowPolicy
 BAD_ROW_POLICY_REPORT: BadRowPolicy
 BAD_ROW_POLICY_UNSPECIFIED: BadRowPolicy
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class AssignBucketsRequest(_message.Message):
+    __slots__ = ["after_refusal", "assign", "checkpoint", "confirm", "load", "open", "route"]
+    AFTER_REFUSAL_FIELD_NUMBER: _ClassVar[int]
+    ASSIGN_FIELD_NUMBER: _ClassVar[int]
+    CHECKPOINT_FIELD_NUMBER: _ClassVar[int]
+    CONFIRM_FIELD_NUMBER: _ClassVar[int]
+    LOAD_FIELD_NUMBER: _ClassVar[int]
+    OPEN_FIELD_NUMBER: _ClassVar[int]
+    ROUTE_FIELD_NUMBER: _ClassVar[int]
+    after_refusal: bool
+    assign: _batch_pb2.Batch
+    checkpoint: _assign_pb2.TakeCheckpoint
+    confirm: _assign_pb2.ConfirmCommit
+    load: _assign_pb2.LoadIndex
+    open: OpenAssigner
+    route: _batch_pb2.Batch
+    def __init__(self, open: _Optional[_Union[OpenAssigner, _Mapping]] = ..., load: _Optional[_Union[_assign_pb2.LoadIndex, _Mapping]] = ..., assign: _Optional[_Union[_batch_pb2.Batch, _Mapping]] = ..., route: _Optional[_Union[_batch_pb2.Batch, _Mapping]] = ..., checkpoint: _Optional[_Union[_assign_pb2.TakeCheckpoint, _Mapping]] = ..., confirm: _Optional[_Union[_assign_pb2.ConfirmCommit, _Mapping]] = ..., after_refusal: bool = ...) -> None: ...
+
+class AssignBucketsResponse(_message.Message):
+    __slots__ = ["assigners", "checkpoint", "missing", "refusal", "result"]
+    ASSIGNERS_FIELD_NUMBER: _ClassVar[int]
+    CHECKPOINT_FIELD_NUMBER: _ClassVar[int]
+    MISSING_FIELD_NUMBER: _ClassVar[int]
+    REFUSAL_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    assigners: _batch_pb2.Column
+    checkpoint: _assign_pb2.CheckpointChunk
+    missing: _assign_pb2.MissingPartitions
+    refusal: _error_pb2.RichStatus
+    result: _result_pb2.PartitionResult
+    def __init__(self, result: _Optional[_Union[_result_pb2.PartitionResult, _Mapping]] = ..., missing: _Optional[_Union[_assign_pb2.MissingPartitions, _Mapping]] = ..., assigners: _Optional[_Union[_batch_pb2.Column, _Mapping]] = ..., checkpoint: _Optional[_Union[_assign_pb2.CheckpointChunk, _Mapping]] = ..., refusal: _Optional[_Union[_error_pb2.RichStatus, _Mapping]] = ...) -> None: ...
+
+class BucketCount(_message.Message):
+    __slots__ = ["count", "partition_json"]
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    PARTITION_JSON_FIELD_NUMBER: _ClassVar[int]
+    count: int
+    partition_json: str
+    def __init__(self, partition_json: _Optional[str] = ..., count: _Optional[int] = ...) -> None: ...
 
 class DescribeRequest(_message.Message):
     __slots__ = ["spec"]
@@ -38,8 +80,25 @@ class ObjectStorageLayout(_message.Message):
     table_location: str
     def __init__(self, table_location: _Optional[str] = ..., data_location: _Optional[str] = ..., omit_partition_paths: bool = ..., file_name: _Optional[str] = ..., first_number: _Optional[int] = ...) -> None: ...
 
+class OpenAssigner(_message.Message):
+    __slots__ = ["assigner_count", "assigner_id", "base_snapshot_id", "kind_column", "options", "spec"]
+    ASSIGNER_COUNT_FIELD_NUMBER: _ClassVar[int]
+    ASSIGNER_ID_FIELD_NUMBER: _ClassVar[int]
+    BASE_SNAPSHOT_ID_FIELD_NUMBER: _ClassVar[int]
+    KIND_COLUMN_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    SPEC_FIELD_NUMBER: _ClassVar[int]
+    assigner_count: int
+    assigner_id: int
+    base_snapshot_id: int
+    kind_column: str
+    options: PartitionOptions
+    spec: _spec_pb2.Spec
+    def __init__(self, spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ..., options: _Optional[_Union[PartitionOptions, _Mapping]] = ..., base_snapshot_id: _Optional[int] = ..., kind_column: _Optional[str] = ..., assigner_count: _Optional[int] = ..., assigner_id: _Optional[int] = ...) -> None: ...
+
 class PartitionOptions(_message.Message):
-    __slots__ = ["group_ids", "locations", "packed", "read", "return_converted_columns", "row_tuples", "sort_keys", "summaries"]
+    __slots__ = ["bucket_counts", "group_ids", "locations", "packed", "read", "return_converted_columns", "row_tuples", "sort_keys", "summaries", "writer_count"]
+    BUCKET_COUNTS_FIELD_NUMBER: _ClassVar[int]
     GROUP_IDS_FIELD_NUMBER: _ClassVar[int]
     LOCATIONS_FIELD_NUMBER: _ClassVar[int]
     PACKED_FIELD_NUMBER: _ClassVar[int]
@@ -48,6 +107,8 @@ class PartitionOptions(_message.Message):
     ROW_TUPLES_FIELD_NUMBER: _ClassVar[int]
     SORT_KEYS_FIELD_NUMBER: _ClassVar[int]
     SUMMARIES_FIELD_NUMBER: _ClassVar[int]
+    WRITER_COUNT_FIELD_NUMBER: _ClassVar[int]
+    bucket_counts: _containers.RepeatedCompositeFieldContainer[BucketCount]
     group_ids: bool
     locations: ObjectStorageLayout
     packed: bool
@@ -56,7 +117,8 @@ class PartitionOptions(_message.Message):
     row_tuples: bool
     sort_keys: bool
     summaries: bool
-    def __init__(self, read: _Optional[_Union[ReadOptions, _Mapping]] = ..., packed: bool = ..., group_ids: bool = ..., row_tuples: bool = ..., return_converted_columns: bool = ..., sort_keys: bool = ..., summaries: bool = ..., locations: _Optional[_Union[ObjectStorageLayout, _Mapping]] = ...) -> None: ...
+    writer_count: int
+    def __init__(self, read: _Optional[_Union[ReadOptions, _Mapping]] = ..., packed: bool = ..., group_ids: bool = ..., row_tuples: bool = ..., return_converted_columns: bool = ..., sort_keys: bool = ..., summaries: bool = ..., locations: _Optional[_Union[ObjectStorageLayout, _Mapping]] = ..., bucket_counts: _Optional[_Iterable[_Union[BucketCount, _Mapping]]] = ..., writer_count: _Optional[int] = ...) -> None: ...
 
 class PartitionRequest(_message.Message):
     __slots__ = ["batch", "options", "spec"]
@@ -91,14 +153,16 @@ class PartitionStreamResponse(_message.Message):
     def __init__(self, result: _Optional[_Union[_result_pb2.PartitionResult, _Mapping]] = ...) -> None: ...
 
 class ProjectRequest(_message.Message):
-    __slots__ = ["filter_json", "spec", "tuples"]
+    __slots__ = ["bucket_count", "filter_json", "spec", "tuples"]
+    BUCKET_COUNT_FIELD_NUMBER: _ClassVar[int]
     FILTER_JSON_FIELD_NUMBER: _ClassVar[int]
     SPEC_FIELD_NUMBER: _ClassVar[int]
     TUPLES_FIELD_NUMBER: _ClassVar[int]
+    bucket_count: int
     filter_json: str
     spec: _spec_pb2.Spec
     tuples: _batch_pb2.Batch
-    def __init__(self, spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ..., filter_json: _Optional[str] = ..., tuples: _Optional[_Union[_batch_pb2.Batch, _Mapping]] = ...) -> None: ...
+    def __init__(self, spec: _Optional[_Union[_spec_pb2.Spec, _Mapping]] = ..., filter_json: _Optional[str] = ..., tuples: _Optional[_Union[_batch_pb2.Batch, _Mapping]] = ..., bucket_count: _Optional[int] = ...) -> None: ...
 
 class ProjectResponse(_message.Message):
     __slots__ = ["projection"]

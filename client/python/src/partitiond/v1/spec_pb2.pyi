@@ -21,7 +21,9 @@ class ClusterColumn(_message.Message):
     def __init__(self, name: _Optional[str] = ..., min: _Optional[str] = ..., max: _Optional[str] = ...) -> None: ...
 
 class Description(_message.Message):
-    __slots__ = ["fields", "input_columns", "partition_type_json", "sort_order_json", "spec_id", "spec_json", "unwritable_reason", "writable"]
+    __slots__ = ["bucket_count", "bucket_mode", "fields", "input_columns", "partition_type_json", "sort_order_json", "spec_id", "spec_json", "unwritable_reason", "writable"]
+    BUCKET_COUNT_FIELD_NUMBER: _ClassVar[int]
+    BUCKET_MODE_FIELD_NUMBER: _ClassVar[int]
     FIELDS_FIELD_NUMBER: _ClassVar[int]
     INPUT_COLUMNS_FIELD_NUMBER: _ClassVar[int]
     PARTITION_TYPE_JSON_FIELD_NUMBER: _ClassVar[int]
@@ -30,6 +32,8 @@ class Description(_message.Message):
     SPEC_JSON_FIELD_NUMBER: _ClassVar[int]
     UNWRITABLE_REASON_FIELD_NUMBER: _ClassVar[int]
     WRITABLE_FIELD_NUMBER: _ClassVar[int]
+    bucket_count: int
+    bucket_mode: str
     fields: _containers.RepeatedCompositeFieldContainer[PartitionField]
     input_columns: _containers.RepeatedCompositeFieldContainer[InputColumn]
     partition_type_json: str
@@ -38,7 +42,7 @@ class Description(_message.Message):
     spec_json: str
     unwritable_reason: str
     writable: bool
-    def __init__(self, spec_id: _Optional[int] = ..., writable: bool = ..., unwritable_reason: _Optional[str] = ..., partition_type_json: _Optional[str] = ..., spec_json: _Optional[str] = ..., fields: _Optional[_Iterable[_Union[PartitionField, _Mapping]]] = ..., input_columns: _Optional[_Iterable[_Union[InputColumn, _Mapping]]] = ..., sort_order_json: _Optional[str] = ...) -> None: ...
+    def __init__(self, spec_id: _Optional[int] = ..., writable: bool = ..., unwritable_reason: _Optional[str] = ..., partition_type_json: _Optional[str] = ..., spec_json: _Optional[str] = ..., fields: _Optional[_Iterable[_Union[PartitionField, _Mapping]]] = ..., input_columns: _Optional[_Iterable[_Union[InputColumn, _Mapping]]] = ..., sort_order_json: _Optional[str] = ..., bucket_mode: _Optional[str] = ..., bucket_count: _Optional[int] = ...) -> None: ...
 
 class IcebergParts(_message.Message):
     __slots__ = ["schema_json", "sort_order_json", "spec_json"]
@@ -69,6 +73,12 @@ class InputColumn(_message.Message):
     required: bool
     type: str
     def __init__(self, path: _Optional[_Iterable[str]] = ..., field_id: _Optional[int] = ..., type: _Optional[str] = ..., required: bool = ...) -> None: ...
+
+class PaimonSchema(_message.Message):
+    __slots__ = ["json"]
+    JSON_FIELD_NUMBER: _ClassVar[int]
+    json: str
+    def __init__(self, json: _Optional[str] = ...) -> None: ...
 
 class PartitionField(_message.Message):
     __slots__ = ["can_project", "field_id", "name", "preserves_order", "source", "transform", "type"]
@@ -107,16 +117,18 @@ class ShortForm(_message.Message):
     def __init__(self, columns: _Optional[str] = ..., partition_by: _Optional[str] = ..., sort_by: _Optional[str] = ...) -> None: ...
 
 class Spec(_message.Message):
-    __slots__ = ["iceberg_parts", "iceberg_table", "order", "short_form"]
+    __slots__ = ["iceberg_parts", "iceberg_table", "order", "paimon_schema", "short_form"]
     ICEBERG_PARTS_FIELD_NUMBER: _ClassVar[int]
     ICEBERG_TABLE_FIELD_NUMBER: _ClassVar[int]
     ORDER_FIELD_NUMBER: _ClassVar[int]
+    PAIMON_SCHEMA_FIELD_NUMBER: _ClassVar[int]
     SHORT_FORM_FIELD_NUMBER: _ClassVar[int]
     iceberg_parts: IcebergParts
     iceberg_table: IcebergTable
     order: RowOrder
+    paimon_schema: PaimonSchema
     short_form: ShortForm
-    def __init__(self, iceberg_table: _Optional[_Union[IcebergTable, _Mapping]] = ..., iceberg_parts: _Optional[_Union[IcebergParts, _Mapping]] = ..., short_form: _Optional[_Union[ShortForm, _Mapping]] = ..., order: _Optional[_Union[RowOrder, _Mapping]] = ...) -> None: ...
+    def __init__(self, iceberg_table: _Optional[_Union[IcebergTable, _Mapping]] = ..., iceberg_parts: _Optional[_Union[IcebergParts, _Mapping]] = ..., short_form: _Optional[_Union[ShortForm, _Mapping]] = ..., paimon_schema: _Optional[_Union[PaimonSchema, _Mapping]] = ..., order: _Optional[_Union[RowOrder, _Mapping]] = ...) -> None: ...
 
 class OrderKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []

@@ -1,0 +1,107 @@
+#include "partitiond/plan/paimon_keys.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iterator>
+#include <unordered_map>
+
+#include "partitiond/base/error.h"
+#include "partitiond/column/builder.h"
+#include "partitiond/column/names.h"
+#include "partitiond/column/parse.h"
+#include "partitiond/column/read.h"
+
+namespace partitiond {
+namespace {
+
+absl::StatusOr<Column> ParseDefault(const paimon::Field& field) {
+  const WorkScope unmetered(nullptr);  // the value lives as long as the plan, not the call
+  const Type& type = field.type->type;
+  ColumnBuilder builder(type);
+  if (type.holds_bytes()) {
+    builder.Append<std::string_view>(*field.default_value);
+  } else if (const Cause cause =
+                 TextParser(type, std::nullopt).Append(*field.default_value, builder)) {
+    return Error(Reason::kInvalidSpec, fmt::format("its default value is not valid: {}", cause),
+                 field.name);
+  }
+  return std::move(builder).Finish();
+}
+
+// In Paimon, a default also takes the place of null.
+void FillNulls(Conformed& column, const Column& default_value) {
+  if (column.values.validity().empty()) return;
+  ColumnBuilder builder(column.values.type(), column.values.size());
+  for (std::size_t row = 0; row < column.values.size(); ++row) {
+    const bool is_null = column.values.IsNull(row);
+    builder.AppendRow(is_null ? default_value : column.values, is_null ? 0 : row);
+  }
+  column.values = std::move(builder).Finish();
+  column.changed = true;
+}
+
+}  // namespace
+
+absl::StatusOr<PaimonKeyReader> PaimonKeyReader::For(const paimon::Table& table,
+                                                     std::vector<std::size_t> fields,
+                                                     Source source) {
+  std::unordered_map<std::string, int> namesakes;
+  for (const paimon::Field& field : table.fields) ++namesakes[FoldCase(field.name)];
+  PaimonKeyReader reader;
+  reader.table_ = &table;
+  reader.fields_ = std::move(fields);
+  for (const std::size_t position : reader.fields_) {
+    const paimon::Field& field = table.fields[position];
+    const bool has_default = source == Source::kNewRows && field.default_value.has_value();
+    InputColumn input{.path = {{.name = field.name,
+                                .required = field.type->not_null && !has_default,
+                                .has_default = has_default,
+                                .has_twin = namesakes[FoldCase(field.name)] > 1}},
+                      .name = field.name,
+                      .type = field.type->type};
+    if (has_default) {
+      PARTITIOND_ASSIGN_OR_RETURN(input.write_default, ParseDefault(field));
+    }
+    reader.inputs_.push_back(std::move(input));
+  }
+  return reader;
+}
+
+void PaimonKeyReader::AddRequiredText(const std::string& name) {
+  inputs_.push_back(
+      {.path = {{.name = name, .required = true}}, .name = name, .type = {Kind::kString}});
+}
+
+absl::StatusOr<InputBatch> PaimonKeyReader::Read(const Batch& batch, const ReadOptions& options,
+                                                 const Limits& limits) const {
+  PARTITIOND_ASSIGN_OR_RETURN(InputBatch read, ReadBatch(batch, inputs_, options, limits));
+  for (std::size_t input = 0; input < fields_.size(); ++input) {
+    const paimon::Field& field = table_->fields[fields_[input]];
+    if (inputs_[input].path.front().has_default)
+      FillNulls(read.columns[input], inputs_[input].write_default);
+    field.type->Narrow(read.columns[input], [&](std::size_t row, Cause cause) {
+      read.bad_rows.Add(row, field.name, cause);
+    });
+  }
+  return read;
+}
+
+std::vector<paimon::KeyColumn> PaimonKeyReader::Pick(const InputBatch& batch,
+                                                     std::span<const std::size_t> fields) const {
+  std::vector<paimon::KeyColumn> key;
+  key.reserve(fields.size());
+  for (const std::size_t field : fields) {
+    const std::size_t input = std::ranges::find(fields_, field) - fields_.begin();
+    key.push_back({*table_->fields[field].type, batch.columns[input].values});
+  }
+  return key;
+}
+
+std::vector<Column> ColumnsOf(std::span<const paimon::KeyColumn> key) {
+  std::vector<Column> columns;
+  std::ranges::transform(key, std::back_inserter(columns), &paimon::KeyColumn::values);
+  return columns;
+}
+
+}  // namespace partitiond

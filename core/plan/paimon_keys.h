@@ -1,0 +1,50 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "partitiond/column/batch.h"
+#include "partitiond/column/input.h"
+#include "partitiond/column/read_options.h"
+#include "partitiond/paimon/row_hash.h"
+#include "partitiond/paimon/table.h"
+
+namespace partitiond {
+
+// Reads some of a Paimon table's columns from batches, as Paimon would store them.
+class PaimonKeyReader {
+ public:
+  // What the table already stores takes no defaults.
+  enum class Source : std::uint8_t { kNewRows, kStored };
+
+  // `fields` are positions among the table's, which must outlive the reader.
+  static absl::StatusOr<PaimonKeyReader> For(const paimon::Table& table,
+                                             std::vector<std::size_t> fields, Source source);
+
+  // Also reads a string column that the table lacks, as the last input.
+  void AddRequiredText(const std::string& name);
+
+  const std::vector<std::size_t>& fields() const { return fields_; }
+  const std::vector<InputColumn>& inputs() const { return inputs_; }
+
+  absl::StatusOr<InputBatch> Read(const Batch& batch, const ReadOptions& options,
+                                  const Limits& limits) const;
+
+  // Of a batch that this has read, the columns at those positions among the table's.
+  std::vector<paimon::KeyColumn> Pick(const InputBatch& batch,
+                                      std::span<const std::size_t> fields) const;
+
+ private:
+  const paimon::Table* table_ = nullptr;
+  std::vector<std::size_t> fields_;
+  std::vector<InputColumn> inputs_;
+};
+
+std::vector<Column> ColumnsOf(std::span<const paimon::KeyColumn> key);
+
+}  // namespace partitiond

@@ -1,0 +1,166 @@
+#include "partitiond/plan/paimon_layout.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "partitiond/base/error.h"
+#include "partitiond/column/builder.h"
+#include "partitiond/column/format.h"
+#include "partitiond/column/read.h"
+#include "partitiond/column/zone.h"
+#include "partitiond/paimon/bucket.h"
+#include "partitiond/paimon/path.h"
+#include "partitiond/plan/stages.h"
+
+namespace partitiond {
+
+using paimon::BucketMode;
+using paimon::KeyColumn;
+
+absl::Status PaimonLayout::Bind() {
+  std::vector<std::size_t> fields = table_.partition_keys;
+  PARTITIOND_ASSIGN_OR_RETURN(
+      stored_partitions_, PaimonKeyReader::For(table_, fields, PaimonKeyReader::Source::kStored));
+  const auto& keys =
+      table_.mode == BucketMode::kHashFixed ? table_.bucket_keys : table_.trimmed_primary_keys;
+  fields.insert(fields.end(), keys.begin(), keys.end());
+  PARTITIOND_ASSIGN_OR_RETURN(
+      reader_, PaimonKeyReader::For(table_, std::move(fields), PaimonKeyReader::Source::kNewRows));
+  return absl::OkStatus();
+}
+
+std::string PaimonLayout::Obstacle() const {
+  for (const std::size_t key : table_.partition_keys) {
+    if (table_.legacy_names && table_.fields[key].type->type.kind == Kind::kBinary) {
+      return fmt::format(
+          "Paimon's Java names a partition of binary column {} by an object's address, which "
+          "differs on every write; set the table's partition.legacy-name to false",
+          Quoted(table_.fields[key].name));
+    }
+  }
+  return {};
+}
+
+absl::Status PaimonLayout::CheckOptions(const PartitionOptions& options) const {
+  if (std::string obstacle = Obstacle(); !obstacle.empty())
+    return Error(Reason::kUnwritableSpec, std::move(obstacle));
+  if (options.summaries || options.locations || options.sort_keys) {
+    return Error(Reason::kInvalidRequest,
+                 "summaries, locations and sort keys are for Iceberg tables");
+  }
+  if (!options.bucket_counts.empty() && table_.mode != BucketMode::kHashFixed) {
+    return Error(Reason::kInvalidRequest, "bucket counts are for tables with fixed buckets");
+  }
+  if (options.writer_count > INT32_MAX)
+    return Error(Reason::kInvalidRequest, "the number of writers must be below 2^31");
+  for (const std::size_t key : table_.partition_keys) {
+    if (options.read.zone.empty() && paimon::PathNeedsZone(table_, *table_.fields[key].type)) {
+      return Error(Reason::kInvalidRequest,
+                   "Paimon's Java names this partition in the zone of its JVM; name that zone in "
+                   "the zone option",
+                   table_.fields[key].name);
+    }
+  }
+  return LoadZone(options.read.zone).status();
+}
+
+absl::StatusOr<InputBatch> PaimonLayout::Read(const PaimonKeyReader& reader, const Batch& batch,
+                                              const ReadOptions& options) const {
+  PARTITIOND_ASSIGN_OR_RETURN(const std::optional<absl::TimeZone> zone, LoadZone(options.zone));
+  PARTITIOND_ASSIGN_OR_RETURN(InputBatch read, reader.Read(batch, options, limits_));
+  const std::vector<KeyColumn> partitions = reader.Pick(read, table_.partition_keys);
+  for (std::size_t key = 0; key < partitions.size(); ++key) {
+    paimon::CheckNameable(table_, partitions[key], zone, [&](std::size_t row, Cause cause) {
+      read.bad_rows.Add(row, reader.inputs()[key].name, cause);
+    });
+  }
+  return read;
+}
+
+Column PaimonLayout::Writers(const InputBatch& batch, const Column& buckets,
+                             std::uint32_t count) const {
+  Vector<std::uint32_t> writers =
+      paimon::HashRows(reader_.Pick(batch, table_.partition_keys), batch.row_count);
+  if (table_.mode == BucketMode::kPostpone) {
+    const Vector<std::uint32_t> keys =
+        paimon::HashRows(reader_.Pick(batch, table_.trimmed_primary_keys), batch.row_count);
+    for (std::size_t row = 0; row < writers.size(); ++row)
+      writers[row] = paimon::WriterOfPostponed(writers[row], keys[row], count);
+  } else {
+    for (std::size_t row = 0; row < writers.size(); ++row)
+      writers[row] =
+          paimon::WriterOfBucket(writers[row], buckets.values<std::int32_t>()[row], count);
+  }
+  return Column::Of({Kind::kInt}, std::move(writers), GoodRows(batch));
+}
+
+absl::StatusOr<PartitionResult> PaimonLayout::Group(InputBatch batch, const Column& buckets,
+                                                    const PartitionOptions& options) const {
+  PARTITIOND_ASSIGN_OR_RETURN(const std::optional<absl::TimeZone> zone,
+                              LoadZone(options.read.zone));
+  // The bucket is grouped by as one more field of the tuple.
+  std::vector<Column> row_tuples = ColumnsOf(reader_.Pick(batch, table_.partition_keys));
+  row_tuples.push_back(buckets);
+  std::optional<Column> writers;
+  if (options.writer_count > 0) writers = Writers(batch, buckets, options.writer_count);
+  PARTITIOND_ASSIGN_OR_RETURN(PartitionResult result, GroupBatch(std::move(batch), reader_.inputs(),
+                                                                 row_tuples, {}, options));
+  result.writers = std::move(writers);
+  result.buckets = std::move(result.tuples.back());
+  result.tuples.pop_back();
+  if (options.row_tuples) result.row_tuples.pop_back();
+  const Reservation room_for_text(RoomForText(result.tuples));
+  result.paths = paimon::BucketPaths(table_, AsKey(result.tuples), *result.buckets, zone);
+  return result;
+}
+
+absl::StatusOr<std::vector<Column>> PaimonLayout::ParsePartition(std::string_view json,
+                                                                 const std::string& zone) const {
+  // An object may be spread over lines, and a table without partitions needs none.
+  const Reservation copy(json.size());
+  std::string line(json.empty() ? "{}" : json);
+  std::ranges::replace(line, '\n', '\t');
+  const absl::StatusOr<InputBatch> read =
+      stored_partitions_.Read(JsonBatch{line}, {.zone = zone}, limits_);
+  const absl::Status status = read.ok() ? FirstBadRow(read->bad_rows) : read.status();
+  if (status.ok() && read->row_count == 1)
+    return ColumnsOf(stored_partitions_.Pick(*read, table_.partition_keys));
+  const Fault fault = FaultOf(status).value_or(Fault{.cause = "it is blank"});
+  return Error(
+      Reason::kInvalidRequest,
+      fmt::format("a partition must be a JSON object with a member for each partition column: {}",
+                  fault.reason == Reason::kMissingColumn ? "this one is missing" : fault.cause),
+      fault.field);
+}
+
+Column PaimonLayout::PartitionsAsJson(std::span<const Column> partitions, std::size_t count) const {
+  const Reservation room_for_text(RoomForText(partitions));
+  return BuildText({Kind::kString}, count, [&](std::size_t row, std::string& json) {
+    json += '{';
+    for (std::size_t key = 0; key < partitions.size(); ++key) {
+      if (key > 0) json += ',';
+      AppendJsonString(reader_.inputs()[key].name, json);
+      json += ':';
+      AppendJson(partitions[key], row, json);
+    }
+    json += '}';
+  });
+}
+
+std::vector<Column> PaimonLayout::PartitionsOfKeys(std::span<const std::string_view> keys) const {
+  std::vector<Type> types(table_.partition_keys.size());
+  std::ranges::transform(stored_partitions_.inputs(), types.begin(), &InputColumn::type);
+  return ColumnsOfKeys(keys, types);
+}
+
+std::vector<KeyColumn> PaimonLayout::AsKey(std::span<const Column> partitions) const {
+  std::vector<KeyColumn> key;
+  key.reserve(partitions.size());
+  for (const Column& values : partitions)
+    key.push_back({*table_.fields[table_.partition_keys[key.size()]].type, values});
+  return key;
+}
+
+}  // namespace partitiond

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "partitiond/paimon/table.h"
+#include "partitiond/plan/paimon_keys.h"
+#include "partitiond/plan/plan.h"
+
+namespace partitiond {
+
+// The steps that are the same in every bucket mode of a Paimon table.
+class PaimonLayout {
+ public:
+  PaimonLayout(paimon::Table table, const Limits& limits)
+      : table_(std::move(table)), limits_(limits) {}
+  // The readers point at the table.
+  PaimonLayout(const PaimonLayout&) = delete;
+  PaimonLayout& operator=(const PaimonLayout&) = delete;
+
+  absl::Status Bind();
+
+  const paimon::Table& table() const { return table_; }
+  const Limits& limits() const { return limits_; }
+  // It reads the partition columns first, and then the key.
+  const PaimonKeyReader& reader() const { return reader_; }
+
+  // Why no row can be placed, or empty.
+  std::string Obstacle() const;
+  absl::Status CheckOptions(const PartitionOptions& options) const;
+
+  // Reads with `reader()` or an extension of it, and rejects the rows whose partition has no name.
+  absl::StatusOr<InputBatch> Read(const PaimonKeyReader& reader, const Batch& batch,
+                                  const ReadOptions& options) const;
+
+  // Groups the rows by partition and bucket.
+  absl::StatusOr<PartitionResult> Group(InputBatch batch, const Column& buckets,
+                                        const PartitionOptions& options) const;
+
+  // A partition as one row of columns, from a JSON object with a member for each.
+  absl::StatusOr<std::vector<Column>> ParsePartition(std::string_view json,
+                                                     const std::string& zone) const;
+  Column PartitionsAsJson(std::span<const Column> partitions, std::size_t count) const;
+  // From GroupKeys of partitions.
+  std::vector<Column> PartitionsOfKeys(std::span<const std::string_view> keys) const;
+  std::vector<paimon::KeyColumn> AsKey(std::span<const Column> partitions) const;
+
+ private:
+  Column Writers(const InputBatch& batch, const Column& buckets, std::uint32_t count) const;
+
+  paimon::Table table_;
+  Limits limits_;
+  PaimonKeyReader reader_;
+  PaimonKeyReader stored_partitions_;
+};
+
+}  // namespace partitiond

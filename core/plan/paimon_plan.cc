@@ -1,0 +1,168 @@
+#include "partitiond/plan/paimon_plan.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "partitiond/base/error.h"
+#include "partitiond/base/hash_map.h"
+#include "partitiond/column/format.h"
+#include "partitiond/paimon/bucket.h"
+#include "partitiond/plan/paimon_assigner.h"
+#include "partitiond/plan/paimon_layout.h"
+#include "partitiond/plan/paimon_project.h"
+
+namespace partitiond {
+namespace {
+
+using paimon::BucketMode;
+
+Description Describe(const PaimonLayout& layout) {
+  const paimon::Table& table = layout.table();
+  Description description{.spec_id = table.schema_id,
+                          .unwritable_reason = layout.Obstacle(),
+                          .bucket_mode = std::string(NameOf(table.mode)),
+                          .bucket_count = table.bucket_count};
+  std::vector<std::string> members;
+  for (const std::size_t key : table.partition_keys) {
+    const paimon::Field& field = table.fields[key];
+    const std::string type = ToString(field.type->type);
+    description.fields.push_back({.field_id = field.id,
+                                  .name = field.name,
+                                  .transform = "identity",
+                                  .source = field.name,
+                                  .type = type,
+                                  .preserves_order = true});
+    members.push_back(fmt::format(R"({{"id":{},"name":{},"required":{},"type":"{}"}})", field.id,
+                                  JsonString(field.name), field.type->not_null, type));
+  }
+  description.partition_type_json =
+      fmt::format(R"({{"type":"struct","fields":[{}]}})", fmt::join(members, ","));
+  for (const std::size_t key : layout.reader().fields()) {
+    const paimon::Field& field = table.fields[key];
+    description.inputs.push_back({.path = {field.name},
+                                  .field_id = field.id,
+                                  .type = ToString(field.type->type),
+                                  .required = field.type->not_null && !field.default_value});
+  }
+  return description;
+}
+
+class PaimonPlan final : public Plan {
+ public:
+  PaimonPlan(paimon::Table table, const Limits& limits) : layout_(std::move(table), limits) {}
+
+  absl::Status Bind() {
+    PARTITIOND_RETURN_IF_ERROR(layout_.Bind());
+    description_ = Describe(layout_);
+    return absl::OkStatus();
+  }
+
+  const Description& description() const override { return description_; }
+
+  absl::StatusOr<PartitionResult> Partition(const Batch& batch,
+                                            const PartitionOptions& options) const override {
+    if (table().has_index()) {
+      return Error(Reason::kUnwritableSpec,
+                   fmt::format("the table's bucket mode is {}, in which a row's bucket depends on "
+                               "the table's index; use AssignBuckets",
+                               NameOf(table().mode)));
+    }
+    PARTITIOND_RETURN_IF_ERROR(layout_.CheckOptions(options));
+    return CatchStop([&]() -> absl::StatusOr<PartitionResult> {
+      PARTITIOND_ASSIGN_OR_RETURN(InputBatch read,
+                                  layout_.Read(layout_.reader(), batch, options.read));
+      PARTITIOND_ASSIGN_OR_RETURN(const Column buckets, Buckets(read, options));
+      return layout_.Group(std::move(read), buckets, options);
+    });
+  }
+
+  absl::StatusOr<Projection> Project(std::string_view filter_json,
+                                     const ProjectOptions& options) const override {
+    return CatchStop(
+        [&] { return ProjectPaimon(filter_json, options, table(), layout_.limits()); });
+  }
+
+  absl::StatusOr<std::unique_ptr<Assigner>> OpenAssigner(const AssignOptions& options,
+                                                         const IndexRoom& room) const override {
+    if (!table().has_index()) return Plan::OpenAssigner(options, room);
+    return CatchStop(
+        [&] { return PaimonAssigner::Open({shared_from_this(), &layout_}, options, room); });
+  }
+
+  std::size_t Footprint() const override {
+    // A key's name and default are also held by the readers and the description.
+    constexpr std::size_t kCopies = 8;
+    std::size_t bytes =
+        sizeof *this + table().data_directory.size() + table().default_partition_name.size();
+    for (const paimon::Field& field : table().fields) {
+      bytes += sizeof field + (kCopies * (field.name.size() + field.type_name.size() +
+                                          (field.default_value ? field.default_value->size() : 0)));
+    }
+    return bytes + (description_.inputs.size() * kCopies * sizeof(InputColumn));
+  }
+
+ private:
+  const paimon::Table& table() const { return layout_.table(); }
+
+  // A count for each row, or one for all.
+  absl::StatusOr<Vector<std::int32_t>> BucketCounts(const InputBatch& batch,
+                                                    const PartitionOptions& options) const {
+    if (options.bucket_counts.empty()) return Vector<std::int32_t>{table().bucket_count};
+    Vector<Column> given_keys;
+    HashMap<std::string_view, std::int32_t> by_key;
+    for (const auto& [json, count] : options.bucket_counts) {
+      WorkScope::Checkpoint();
+      PARTITIOND_ASSIGN_OR_RETURN(const std::vector<Column> partition,
+                                  layout_.ParsePartition(json, options.read.zone));
+      const Column& key = given_keys.emplace_back(GroupKeys(partition, 1));
+      if (count <= 0 || by_key.try_emplace(key.bytes()[0], count).first->second != count) {
+        return Error(Reason::kInvalidRequest,
+                     fmt::format("bucket count {} is not positive, or contradicts an earlier one",
+                                 given_keys.size() - 1));
+      }
+    }
+
+    const std::vector<Column> partitions =
+        ColumnsOf(layout_.reader().Pick(batch, table().partition_keys));
+    const Groups groups = GroupRows(partitions, batch.row_count, {});
+    const Column keys = GroupKeys(TakeRows(partitions, groups.FirstRows()), groups.size());
+    Vector<std::int32_t> counts(batch.row_count);
+    for (std::size_t group = 0; group < groups.size(); ++group) {
+      const auto found = by_key.find(keys.bytes()[group]);
+      for (const std::uint32_t row : groups.RowsOf(group))
+        counts[row] = found == by_key.end() ? table().bucket_count : found->second;
+    }
+    return counts;
+  }
+
+  absl::StatusOr<Column> Buckets(const InputBatch& batch, const PartitionOptions& options) const {
+    if (table().mode != BucketMode::kHashFixed) {
+      return Column::Of({Kind::kInt},
+                        Vector<std::int32_t>(batch.row_count, table().mode == BucketMode::kPostpone
+                                                                  ? paimon::kPostponeBucket
+                                                                  : 0));
+    }
+    PARTITIOND_ASSIGN_OR_RETURN(const Vector<std::int32_t> counts, BucketCounts(batch, options));
+    return paimon::FixedBuckets(table().function, layout_.reader().Pick(batch, table().bucket_keys),
+                                batch.row_count, counts);
+  }
+
+  PaimonLayout layout_;
+  Description description_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const Plan>> CompilePaimon(std::string_view schema_json,
+                                                          const RowOrder& order,
+                                                          const Limits& limits) {
+  if (order.kind != RowOrder::Kind::kAsGiven)
+    return Error(Reason::kInvalidSpec, "rows can be ordered only for Iceberg tables");
+  PARTITIOND_ASSIGN_OR_RETURN(paimon::Table table, paimon::Table::Parse(schema_json, limits));
+  auto plan = std::make_shared<PaimonPlan>(std::move(table), limits);
+  PARTITIOND_RETURN_IF_ERROR(plan->Bind());
+  return plan;
+}
+
+}  // namespace partitiond
