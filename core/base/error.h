@@ -48,20 +48,20 @@ std::string Quoted(std::string_view text);
 
 }  // namespace partitiond
 
-#define PARTITIOND_RETURN_IF_ERROR(expression)                \
-  do {                                                        \
-    if (absl::Status failure = (expression); !failure.ok()) { \
-      return failure;                                         \
-    }                                                         \
-  } while (false)
-
 #define PARTITIOND_PASTE_TOKENS(a, b) a##b
 #define PARTITIOND_PASTE(a, b) PARTITIOND_PASTE_TOKENS(a, b)
 
+#define PARTITIOND_RETURN_IF_ERROR(...) \
+  PARTITIOND_RETURN_IF_ERROR_AS(PARTITIOND_PASTE(failure_, __COUNTER__), __VA_ARGS__)
+#define PARTITIOND_RETURN_IF_ERROR_AS(failure, ...)                          \
+  do {                                                                       \
+    if (absl::Status failure = (__VA_ARGS__); !failure.ok()) return failure; \
+  } while (false)
+
 // Declares or assigns `target` from a StatusOr, or returns its error.
-#define PARTITIOND_ASSIGN_OR_RETURN(target, ...)                     \
-  auto PARTITIOND_PASTE(outcome_, __LINE__) = (__VA_ARGS__);         \
-  if (!PARTITIOND_PASTE(outcome_, __LINE__).ok()) {                  \
-    return std::move(PARTITIOND_PASTE(outcome_, __LINE__)).status(); \
-  }                                                                  \
-  target = *std::move(PARTITIOND_PASTE(outcome_, __LINE__))
+#define PARTITIOND_ASSIGN_OR_RETURN(target, ...) \
+  PARTITIOND_ASSIGN_OR_RETURN_AS(PARTITIOND_PASTE(outcome_, __COUNTER__), target, __VA_ARGS__)
+#define PARTITIOND_ASSIGN_OR_RETURN_AS(outcome, target, ...) \
+  auto outcome = (__VA_ARGS__);                              \
+  if (!outcome.ok()) return std::move(outcome).status();     \
+  target = *std::move(outcome)

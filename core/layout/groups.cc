@@ -16,7 +16,7 @@ void AppendBytesOf(T value, std::string& out) {
 
 template <class T>
 T TakeFront(std::string_view& key) {
-  T value;
+  T value{};
   std::size_t size = sizeof value;
   if constexpr (std::is_same_v<T, std::string_view>) {
     size = TakeFront<std::uint32_t>(key);

@@ -55,7 +55,8 @@ class Sorter {
       const Run run = pending_.back();
       pending_.pop_back();
       Refine(rows.subspan(run.begin, run.size), run);
-      if ((work_ += run.size) >= kWorkPerCheckpoint) {
+      work_ += run.size;
+      if (work_ >= kWorkPerCheckpoint) {
         WorkScope::Checkpoint();
         work_ = 0;
       }

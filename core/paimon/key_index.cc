@@ -159,7 +159,8 @@ absl::Status KeyIndex::MoveToDisk() {
         for (const PlaceId* cell : cells) {
           if (*cell == kNoPlace) continue;
           entries.push_back({KeyOf(cell), *cell, true});
-          if ((bytes += cell[kSizeWord]) < kBytesPerWrite) continue;
+          bytes += cell[kSizeWord];
+          if (bytes < kBytesPerWrite) continue;
           WorkScope::Checkpoint();
           PARTITIOND_RETURN_IF_ERROR(disk->Put(entries));
           entries.clear();

@@ -82,7 +82,9 @@ std::optional<std::vector<paimon::KeyColumn>> Combinations(const Predicate& filt
   for (const std::size_t position : table.bucket_keys) {
     const paimon::Field& field = table.fields[position];
     const std::optional<Column> candidates = Candidates(filter, field);
-    if (!candidates || (count *= candidates->size()) > kMaxCombinations) return std::nullopt;
+    if (!candidates) return std::nullopt;
+    count *= candidates->size();
+    if (count > kMaxCombinations) return std::nullopt;
     Conformed stored{*candidates};
     field.type->Narrow(stored, [](std::size_t, Cause) {});  // no row has such a value
     key.push_back({*field.type, stored.values});

@@ -9,8 +9,10 @@ configure_sanitized() {
   need_packages clang-19 libclang-rt-19-dev llvm-19 libgtest-dev libgmock-dev
   build=$PARTITIOND_BUILD_DIR-$1
   export PARTITIOND_BIN=$build/bin
+  # libstdc++ 12 uses its own deprecated functions.
+  local flags="-O1 -gline-tables-only -DNDEBUG -fno-sanitize-recover=all -Wno-deprecated-declarations"
   configure -DPARTITIOND_TESTS=ON -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=Sanitized \
-    -DCMAKE_CXX_FLAGS="-O1 -gline-tables-only -DNDEBUG -fno-sanitize-recover=all $2" "${@:3}"
+    -DCMAKE_CXX_FLAGS="$flags $2" "${@:3}"
 }
 
 configure_asan() {

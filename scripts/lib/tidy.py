@@ -22,6 +22,9 @@ CONFIG = Path(".clang-tidy").resolve()
 # Outside the checkout, like ccache's, so that a fresh clone finds it.
 STAMPS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "partitiond" / "tidy"
 
+# Joined files shadow each other's names, and libstdc++ 12 uses its own deprecated functions.
+QUIETER = ["-Wno-shadow", "-Wno-deprecated-declarations"]
+
 Command = tuple[str, ...]
 
 
@@ -57,7 +60,7 @@ def complaints(build: Path, command: Command, file: Path) -> str:
         return ""
     tidy = [TIDY, "--quiet", f"--config-file={CONFIG}", str(file), "--"]
     result = subprocess.run(
-        [*tidy, *command[1:], "-Wno-shadow"], cwd=build, capture_output=True, text=True
+        [*tidy, *command[1:], *QUIETER], cwd=build, capture_output=True, text=True
     )
     if result.returncode != 0:
         return result.stdout + result.stderr

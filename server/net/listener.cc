@@ -132,6 +132,7 @@ absl::Status Listener::OpenTcp(const std::string& address) {
 void Listener::Start(int flags, std::function<void(Descriptor)> take) {
   thread_ = std::jthread([this, flags, take = std::move(take)](const std::stop_token& stop) {
     std::vector<pollfd> watched;
+    watched.reserve(sockets_.size());
     for (const Descriptor& socket : sockets_) watched.push_back({socket.get(), POLLIN});
     while (!stop.stop_requested()) {
       poll(watched.data(), watched.size(), /*timeout=*/-1);

@@ -213,6 +213,21 @@ TEST(PaimonVectors, AStreamForEachDynamicAssigner) {
   }
 }
 
+// Java's assigner took every row that it was given. Ours takes only its own, so each id stands in
+// for one that is.
+std::string WithOwnId(const std::string& row, const Stream& stream, std::uint32_t assigner,
+                      std::map<std::string, int>& own_ids) {
+  const auto with_id = [&](int id) {
+    return fmt::format(R"({{"id":{}{})", id, row.substr(row.find(',')));
+  };
+  const auto [own, is_new] =
+      own_ids.try_emplace(row.substr(0, row.find(',')), 1000 * own_ids.size());
+  while (is_new &&
+         stream->Route(JsonBatch{with_id(own->second)})->values<std::uint32_t>()[0] != assigner)
+    ++own->second;
+  return with_id(own->second);
+}
+
 void ExpectCrossPartitionVector(const Json& vector, const IndexRoom& room) {
   AssignOptions options{
       .kind_column = vector.Find("kinds") ? "op" : "",
@@ -227,9 +242,13 @@ void ExpectCrossPartitionVector(const Json& vector, const IndexRoom& room) {
         absl::OkStatus());
   }
   ASSERT_EQ(stream.Load({}), absl::OkStatus());
+  std::map<std::string, int> own_ids;
   const std::vector<Json> batches = Elements(vector.Find("batches"));
   for (std::size_t batch = 0; batch < batches.size(); ++batch) {
     Texts rows = Minified(batches[batch]);
+    for (std::string& row : rows) {
+      if (options.assigner_id) row = WithOwnId(row, stream, *options.assigner_id, own_ids);
+    }
     if (vector.Find("kinds")) {
       const Texts kinds = Minified(Elements(vector.Find("kinds"))[batch]);
       for (std::size_t row = 0; row < rows.size(); ++row)

@@ -11,7 +11,7 @@ using testing::ElementsAre;
 
 // From the Iceberg specification's appendix B: the long 34 hashes to 2017239379, which is bucket 3
 // of 16. 2017-11-16 is day 17486, and 22:31:08 on it is 1510871468 seconds from the epoch.
-const std::string kSpec = ShortSpec("id long, ts timestamptz", "day(ts), bucket(16, id)");
+const std::string kOrdersSpec = ShortSpec("id long, ts timestamptz", "day(ts), bucket(16, id)");
 const std::string kJson = JsonRows(R"({"id": 34, "ts": "2017-11-16T22:31:08Z"}\n)"
                                    R"({"id": null, "ts": "1969-12-31T23:59:59Z"}\n)"
                                    R"({"id": 34, "ts": "2017-11-16T00:00:00Z"})");
@@ -19,7 +19,7 @@ const std::string kJson = JsonRows(R"({"id": 34, "ts": "2017-11-16T22:31:08Z"}\n
 using PartitionTest = HandlerTest;
 
 TEST_F(PartitionTest, GroupsHaveTuplesPathsAndRows) {
-  v1::PartitionResult result = Partition(kSpec + kJson);
+  v1::PartitionResult result = Partition(kOrdersSpec + kJson);
   ASSERT_EQ(result.groups_size(), 2);
   EXPECT_NE(result.groups(0).key(), result.groups(1).key());
   for (v1::Group& group : *result.mutable_groups()) group.clear_key();
@@ -55,14 +55,14 @@ TEST_F(PartitionTest, TheThreeBatchFormsAgree) {
       longs({0, 34, 7, 34}) +
       "} } columns { name: 'ts' arrow { format: 'tsm:UTC' length: 3 buffers {}" +
       longs({1510871468000, -1000, 1510790400000}) + "} } } }";
-  const std::string expected = Partition(kSpec + kJson).DebugString();
-  EXPECT_THAT(Partition(kSpec + lists), IsMessage(expected));
-  EXPECT_THAT(Partition(kSpec + arrow), IsMessage(expected));
+  const std::string expected = Partition(kOrdersSpec + kJson).DebugString();
+  EXPECT_THAT(Partition(kOrdersSpec + lists), IsMessage(expected));
+  EXPECT_THAT(Partition(kOrdersSpec + arrow), IsMessage(expected));
 }
 
 TEST_F(PartitionTest, PackedGroupsSayWhatPlainOnesDo) {
-  const v1::PartitionResult plain = Partition(kSpec + kJson);
-  const v1::PartitionResult result = Partition(kSpec + kJson + "options { packed: true }");
+  const v1::PartitionResult plain = Partition(kOrdersSpec + kJson);
+  const v1::PartitionResult result = Partition(kOrdersSpec + kJson + "options { packed: true }");
   const v1::PackedGroups& packed = result.packed_groups();
   EXPECT_TRUE(result.groups().empty());
   ASSERT_EQ(plain.groups_size(), 2);
@@ -79,7 +79,7 @@ TEST_F(PartitionTest, PackedGroupsSayWhatPlainOnesDo) {
 }
 
 TEST_F(PartitionTest, ReturnsEachRowsGroupAndTuple) {
-  const std::string request = kSpec + kJson + "options { group_ids: true row_tuples: true ";
+  const std::string request = kOrdersSpec + kJson + "options { group_ids: true row_tuples: true ";
   const v1::PartitionResult plain = Partition(request + "}");
   EXPECT_THAT(plain.group_ids(), ElementsAre(0, 1, 0));
   EXPECT_THAT(

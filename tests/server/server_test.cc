@@ -24,8 +24,8 @@ using testing::HasSubstr;
 
 constexpr const char* kPartition = "/partitiond.v1.PartitionService/Partition";
 constexpr const char* kStream = "/partitiond.v1.PartitionService/PartitionStream";
-const std::string kSpec = ShortSpec("c long", "c");
-const std::string kBatch = ListColumn("longs { values: [1, 2, 1] }");
+const std::string kIdentitySpec = ShortSpec("c long", "c");
+const std::string kOneRow = ListColumn("longs { values: [1, 2, 1] }");
 const std::string kUnparsable = "\x1a\x7f";  // a batch that ends before its stated length
 
 ByteBuffer Wrap(const std::string& bytes) {
@@ -115,9 +115,10 @@ INSTANTIATE_TEST_SUITE_P(InlineBytes, ServerTest,
                          testing::Values(std::pair(1000, 0), std::pair(0, 1000), std::pair(0, 0)));
 
 TEST_P(ServerTest, AnswersAStreamsBatchesInOrder) {
-  EXPECT_TRUE(Stream({Serialized(kSpec), Serialized(kBatch), Serialized(ListColumn("longs {}")),
-                      Serialized(ListColumn("longs { values: 1 }"))})
-                  .ok());
+  EXPECT_TRUE(
+      Stream({Serialized(kIdentitySpec), Serialized(kOneRow), Serialized(ListColumn("longs {}")),
+              Serialized(ListColumn("longs { values: 1 }"))})
+          .ok());
   EXPECT_THAT(row_counts_, testing::ElementsAre(3, 0, 1));
 }
 
@@ -126,8 +127,9 @@ TEST_P(ServerTest, AMessageThatDoesNotParseIsAnError) {
   EXPECT_EQ(status.error_code(), StatusCode::INVALID_ARGUMENT);
   EXPECT_THAT(status.error_details(), HasSubstr("INVALID_REQUEST"));
 
-  EXPECT_EQ(Stream({Serialized(kSpec + kBatch), kUnparsable, Serialized(kBatch)}).error_code(),
-            StatusCode::INVALID_ARGUMENT);
+  EXPECT_EQ(
+      Stream({Serialized(kIdentitySpec + kOneRow), kUnparsable, Serialized(kOneRow)}).error_code(),
+      StatusCode::INVALID_ARGUMENT);
   EXPECT_THAT(row_counts_, testing::ElementsAre(3));
 }
 
@@ -137,14 +139,14 @@ TEST_P(ServerTest, TellsAnEmptyRequestFromOneThatNeverCame) {
 }
 
 TEST_P(ServerTest, AMessageThatIsTooLargeIsAnError) {
-  const grpc::Status status = Stream({Serialized(kSpec), std::string(1001, 'x')});
+  const grpc::Status status = Stream({Serialized(kIdentitySpec), std::string(1001, 'x')});
   EXPECT_EQ(status.error_code(), StatusCode::RESOURCE_EXHAUSTED);
   EXPECT_THAT(status.error_message(), HasSubstr("--max-message-bytes"));
 }
 
 TEST_P(ServerTest, RefusesCompression) {
   for (const auto compression : {GRPC_COMPRESS_GZIP, GRPC_COMPRESS_DEFLATE}) {
-    EXPECT_EQ(Call(kPartition, Serialized(kSpec + kBatch), compression).error_code(),
+    EXPECT_EQ(Call(kPartition, Serialized(kIdentitySpec + kOneRow), compression).error_code(),
               StatusCode::UNIMPLEMENTED);
   }
 }
@@ -174,11 +176,11 @@ TEST_P(ServerTest, ServesMetricsOnASocketOfItsOwn) {
 TEST_P(ServerTest, CountsWhatItDoes) {
   settings_.metrics_listen = "127.0.0.1:0";
   Start();
-  const std::string request = Serialized(kSpec + kBatch);
+  const std::string request = Serialized(kIdentitySpec + kOneRow);
   EXPECT_TRUE(Call(kPartition, request).ok());
   EXPECT_TRUE(Call(kPartition, request).ok());
   EXPECT_FALSE(Call(kPartition, kUnparsable).ok());
-  EXPECT_TRUE(Stream({request, Serialized(kBatch)}).ok());
+  EXPECT_TRUE(Stream({request, Serialized(kOneRow)}).ok());
 
   const std::string& address = server_->metrics_address();
   const std::string page = Scrape(
