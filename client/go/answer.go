@@ -21,6 +21,11 @@ type answer struct {
 	manifestBytes []*array.Binary
 	// Nil unless they were asked for.
 	sortKeys *array.Binary
+	// Nil unless the reply has them.
+	sourceRows, buckets, writers *array.Int32
+	kinds                        *array.String
+	// The number of rows to write in earlier batches.
+	writeStart int
 }
 
 func readAnswer(reply *pb.PartitionResult, part span, hasSortKeys bool) (*answer, error) {
@@ -31,10 +36,14 @@ func readAnswer(reply *pb.PartitionResult, part span, hasSortKeys bool) (*answer
 		offsets: arrow.GetData[uint32](packed.GetRowOffsets()),
 		rows:    arrow.GetData[uint32](packed.GetRows()),
 	}
-	if packed == nil || !a.listsEachRowOnce() {
+	var d decoder
+	if reply.GetSourceRows() != nil {
+		data := reply.SourceRows.GetArrow()
+		a.sourceRows = decode[*array.Int32](&d, data, int(data.GetLength()))
+	}
+	if packed == nil || d.err != nil || !a.listsEachRowOnce() {
 		return nil, newError(ErrBadReply, "the reply does not list each of the %d rows once", part.len())
 	}
-	var d decoder
 	groups := int(packed.GroupCount)
 	a.keys = decode[*array.Binary](&d, packed.Keys, groups)
 	a.paths = decode[*array.String](&d, packed.Paths, groups)
@@ -45,27 +54,65 @@ func readAnswer(reply *pb.PartitionResult, part span, hasSortKeys bool) (*answer
 		a.manifestBytes = append(a.manifestBytes, decode[*array.Binary](&d, data, groups))
 	}
 	if hasSortKeys {
-		a.sortKeys = decode[*array.Binary](&d, reply.SortKeys.GetArrow(), part.len())
+		a.sortKeys = decode[*array.Binary](&d, reply.SortKeys.GetArrow(), a.writeCount())
+	}
+	if packed.Buckets != nil {
+		a.buckets = decode[*array.Int32](&d, packed.Buckets, groups)
+	}
+	if reply.Writers != nil {
+		a.writers = decode[*array.Int32](&d, reply.Writers.GetArrow(), a.writeCount())
+	}
+	if reply.Kinds != nil {
+		a.kinds = decode[*array.String](&d, reply.Kinds.GetArrow(), a.writeCount())
 	}
 	return a, d.err
 }
 
+// writeCount is the number of rows to write, with those that are made from bad rows.
+func (a *answer) writeCount() int {
+	if a.sourceRows == nil {
+		return a.len()
+	}
+	return a.sourceRows.Len()
+}
+
+// sourceOf gives the batch's row for a row to write.
+func (a *answer) sourceOf(row int) int {
+	if a.sourceRows == nil {
+		return row
+	}
+	return int(a.sourceRows.Value(row))
+}
+
+// listsEachRowOnce checks that each row to write is in one group, or in none if its source is bad.
 func (a *answer) listsEachRowOnce() bool {
-	bad, groups := a.reply.BadRows.GetRows(), int(a.reply.PackedGroups.GroupCount)
-	if int(a.reply.RowCount) != a.len() || len(a.rows)+len(bad) != a.len() || len(a.offsets) != groups+1 ||
+	groups := int(a.reply.PackedGroups.GroupCount)
+	if int(a.reply.RowCount) != a.len() || len(a.offsets) != groups+1 ||
 		a.offsets[0] != 0 || int(a.offsets[groups]) != len(a.rows) || !slices.IsSorted(a.offsets) {
 		return false
 	}
-	seen := make([]bool, a.len())
-	for _, rows := range [][]uint32{a.rows, bad} {
-		for _, row := range rows {
-			if int(row) >= len(seen) || seen[row] {
-				return false
-			}
-			seen[row] = true
+	isBad, isPlaced := flags(a.reply.BadRows.GetRows(), a.len()), flags(a.rows, a.writeCount())
+	if isBad == nil || isPlaced == nil {
+		return false
+	}
+	for row, placed := range isPlaced {
+		if source := a.sourceOf(row); source < 0 || source >= len(isBad) || isBad[source] == placed {
+			return false
 		}
 	}
 	return true
+}
+
+// flags marks the listed rows. It is nil if one is repeated or out of range.
+func flags(rows []uint32, count int) []bool {
+	seen := make([]bool, count)
+	for _, row := range rows {
+		if int(row) >= count || seen[row] {
+			return nil
+		}
+		seen[row] = true
+	}
+	return seen
 }
 
 // group returns all of a group but its rows.
@@ -75,6 +122,9 @@ func (a *answer) group(i int) Group {
 		ManifestBytes: make([][]byte, len(a.manifestBytes)),
 		Path:          a.paths.Value(i),
 		Key:           a.keys.ValueString(i),
+	}
+	if a.buckets != nil {
+		group.Bucket = a.buckets.Value(i)
 	}
 	for field, column := range a.partitions {
 		group.Partition[a.reply.PackedGroups.Partitions[field].Name] = goValue(column, i)

@@ -51,7 +51,7 @@ func (c *Client) inBatches(rows source, rest span, send sender) error {
 			if fitted++; fitted%patience == 0 {
 				step += min(step, c.maxBatchRows-step)
 			}
-		case part.len() > 1 && (err == errOverBudget || errors.Is(err, ErrLimitExceeded)):
+		case part.len() > 1 && (err == errOverBudget || isTooLarge(err)):
 			step, fitted = (part.len()+1)/2, 0
 		case err == errOverBudget:
 			tooLarge := newError(ErrLimitExceeded, "row %d: it is over gRPC's limit of 2 GiB", part.start)

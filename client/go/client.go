@@ -131,8 +131,17 @@ func (c *Client) call(ctx context.Context, name string, request, reply proto.Mes
 	return c.invoke(ctx, "/partitiond.v1.PartitionService/"+name, request, reply, c.retryFor)
 }
 
-// invoke keeps trying for up to retryFor after the first failure.
 func (c *Client) invoke(ctx context.Context, method string, request, reply proto.Message, retryFor time.Duration) error {
+	return c.retry(ctx, retryFor, func(ctx context.Context) *Error {
+		if failure := c.conn.Invoke(ctx, method, request, reply); failure != nil {
+			return fromFailedCall(ctx, failure, c.isClosed())
+		}
+		return nil
+	})
+}
+
+// retry keeps trying for up to retryFor after the first failure, all within the client's timeout.
+func (c *Client) retry(ctx context.Context, retryFor time.Duration, attempt func(context.Context) *Error) error {
 	if c.timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, c.timeout)
@@ -140,11 +149,10 @@ func (c *Client) invoke(ctx context.Context, method string, request, reply proto
 	}
 	var firstFailure time.Time
 	for longest := firstPause; ; longest = min(2*longest, longestPause) {
-		failure := c.conn.Invoke(ctx, method, request, reply)
-		if failure == nil {
+		err := attempt(ctx)
+		if err == nil {
 			return nil
 		}
-		err := fromFailedCall(ctx, failure, c.isClosed())
 		if firstFailure.IsZero() {
 			firstFailure = time.Now()
 		}

@@ -2,13 +2,18 @@ package partitiond
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
+	rpc "google.golang.org/genproto/googleapis/rpc/status"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/anypb"
+
+	pb "partitiond/partitiondv1"
 )
 
 // A Reason is a kind of failure. Test for one with [errors.Is].
@@ -35,6 +40,11 @@ const (
 	ErrUnavailable Reason = "UNAVAILABLE"
 	// ErrBadReply means that the reply does not account for the rows that were sent.
 	ErrBadReply Reason = "BAD_REPLY"
+	// ErrMissingPartitions means that nothing was assigned. Load [Error.Partitions] and try again.
+	ErrMissingPartitions Reason = "MISSING_PARTITIONS"
+	// ErrAssignerLost means that an [Assigner]'s index is gone. Discard what is not committed, open
+	// another, load the last snapshot and replay.
+	ErrAssignerLost Reason = "ASSIGNER_LOST"
 )
 
 // Error is the type of every failure. Get it with [errors.As].
@@ -50,6 +60,8 @@ type Error struct {
 	Cause string
 	// Limit is the server flag that sets the limit that was passed, if any.
 	Limit string
+	// Partitions are those to load, for [ErrMissingPartitions].
+	Partitions []PartitionJSON
 
 	wrapped error
 }
@@ -91,6 +103,33 @@ func fromFailedCall(ctx context.Context, failure error, isClosed bool) *Error {
 		e.Reason = transportReason(s)
 	}
 	return e
+}
+
+func fromRefusal(ctx context.Context, refusal *pb.RichStatus) *Error {
+	failure := &rpc.Status{Code: refusal.Code, Message: refusal.Message}
+	for _, detail := range refusal.Details {
+		failure.Details = append(failure.Details, &anypb.Any{TypeUrl: detail.TypeUrl, Value: detail.Value})
+	}
+	return fromFailedCall(ctx, status.ErrorProto(failure), false)
+}
+
+// assignerLost does not match its cause's reason, since that may say that a retry is safe.
+func assignerLost(why string, cause error) *Error {
+	lost := Error{Message: cause.Error(), Row: -1, wrapped: cause}
+	if typed := (*Error)(nil); errors.As(cause, &typed) {
+		lost = *typed
+	}
+	lost.Reason = ErrAssignerLost
+	lost.Message = fmt.Sprintf("%s: %s; discard what is not committed, open a new assigner, "+
+		"load the last snapshot and replay", why, lost.Message)
+	return &lost
+}
+
+// isTooLarge reports whether a smaller batch may succeed. An index fills just as much in halves.
+func isTooLarge(err error) bool {
+	var e *Error
+	return errors.As(err, &e) && e.Reason == ErrLimitExceeded &&
+		e.Limit != "max-index-memory" && e.Limit != "max-scratch-bytes" && e.Limit != "scratch-dir"
 }
 
 // gRPC's own failures carry no details, and some differ only in their text.

@@ -113,11 +113,13 @@ type vector struct {
 	Permutation         []int64
 }
 
-func vectors(t *testing.T, name string) (cases []vector) {
+func vectors(t *testing.T, name string) []vector { return vectorsOf[vector](t, name) }
+
+func vectorsOf[T any](t *testing.T, name string) (cases []T) {
 	decoder := json.NewDecoder(bytes.NewReader(must(os.ReadFile("../../tests/vectors/" + name + ".jsonl"))))
 	decoder.UseNumber()
 	for decoder.More() {
-		var next vector
+		var next T
 		if err := decoder.Decode(&next); err != nil {
 			t.Fatal(err)
 		}

@@ -4,20 +4,24 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	pb "partitiond/partitiondv1"
 )
 
 const maxFaults = 1000
 
-// merge joins the answers for consecutive batches, each of which returns the changed columns.
-func merge(answers []*answer, changed [][]string) (*Result, error) {
+// merge joins the answers for consecutive batches of the rows.
+func merge(answers []*answer, changed [][]string, rows source) (*Result, error) {
+	for i, a := range answers[1:] {
+		a.writeStart = answers[i].writeStart + answers[i].writeCount()
+	}
 	result := &Result{
 		SpecID:        answers[0].reply.SpecId,
 		SortOrderID:   answers[0].reply.GetSortOrderId(),
 		Groups:        mergeGroups(answers),
 		AbsentColumns: absentColumns(answers),
+		rowCount:      rows.rowCount(),
 	}
 	for _, a := range answers {
 		for _, row := range a.reply.BadRows.GetRows() {
@@ -28,19 +32,52 @@ func merge(answers []*answer, changed [][]string) (*Result, error) {
 			result.Faults = append(result.Faults, Fault{int64(a.start) + int64(fault.Row), fault.Column, fault.Cause})
 		}
 	}
+	result.addRowsToWrite(answers)
 	for _, path := range changed {
-		var d decoder
-		var chunks []arrow.Array
-		for _, a := range answers {
-			chunks = append(chunks, decode[arrow.Array](&d, a.returned(path), a.len()))
+		values, err := wholeColumn(answers, path, rows)
+		if err != nil {
+			return nil, err
 		}
-		if d.err != nil {
-			return nil, d.err
-		}
-		values := arrow.NewChunked(chunks[0].DataType(), chunks)
 		result.ChangedColumns = append(result.ChangedColumns, ChangedColumn{path, values})
 	}
 	return result, nil
+}
+
+func (r *Result) addRowsToWrite(answers []*answer) {
+	if slices.ContainsFunc(answers, func(a *answer) bool { return a.sourceRows != nil }) {
+		r.SourceRows = perRow(answers, func(a *answer, row int) int64 { return int64(a.start + a.sourceOf(row)) })
+	}
+	if slices.ContainsFunc(answers, func(a *answer) bool { return a.kinds != nil }) {
+		r.Kinds = perRow(answers, func(a *answer, row int) string {
+			if a.kinds == nil {
+				return "+I"
+			}
+			return a.kinds.Value(row)
+		})
+	}
+	if answers[0].writers != nil {
+		r.Writers = perRow(answers, func(a *answer, row int) int32 { return idAt(a.writers, row) })
+	}
+}
+
+// perRow has a value for each row to write. It is never nil.
+func perRow[T any](answers []*answer, value func(a *answer, row int) T) []T {
+	last := answers[len(answers)-1]
+	values := make([]T, 0, last.writeStart+last.writeCount())
+	for _, a := range answers {
+		for row := range a.writeCount() {
+			values = append(values, value(a, row))
+		}
+	}
+	return values
+}
+
+// idAt is -1 for a bad row.
+func idAt(ids *array.Int32, row int) int32 {
+	if ids == nil || ids.IsNull(row) {
+		return -1
+	}
+	return ids.Value(row)
 }
 
 // absentColumns lists the columns that no batch had.
@@ -113,7 +150,7 @@ func appendRuns(rows []int64, runs []run) []int64 {
 	}
 	for _, r := range runs {
 		for _, row := range r.members {
-			rows = append(rows, int64(r.start)+int64(row))
+			rows = append(rows, int64(r.writeStart)+int64(row))
 		}
 	}
 	return rows
@@ -130,7 +167,7 @@ func mergeSorted(runs []run) []keyedRow {
 		r := runs[0]
 		keyed := make([]keyedRow, len(r.members))
 		for i, row := range r.members {
-			keyed[i] = keyedRow{r.sortKeys.Value(int(row)), int64(r.start) + int64(row)}
+			keyed[i] = keyedRow{r.sortKeys.Value(int(row)), int64(r.writeStart) + int64(row)}
 		}
 		return keyed
 	}

@@ -32,6 +32,22 @@ func ReportBadRows() Option {
 	return func(o *pb.PartitionOptions) { o.Read.BadRows = pb.BadRowPolicy_BAD_ROW_POLICY_REPORT }
 }
 
+// A PartitionJSON is a Paimon partition: a JSON object with a member for each partition column,
+// spelled as in JSON rows. That of a table with no partition columns is "{}".
+type PartitionJSON = string
+
+// BucketCount gives the number of fixed buckets in a Paimon partition that differs from its table.
+func BucketCount(partition PartitionJSON, count int32) Option {
+	return func(o *pb.PartitionOptions) {
+		o.BucketCounts = append(o.BucketCounts, &pb.BucketCount{PartitionJson: partition, Count: count})
+	}
+}
+
+// WriterCount also returns which of this many parallel Paimon writers takes each row.
+func WriterCount(count uint32) Option {
+	return func(o *pb.PartitionOptions) { o.WriterCount = count }
+}
+
 // Partition groups a record batch's rows by partition. Like its siblings, it takes any number of
 // rows, sends only the columns that the spec needs, and answers for all of the rows or for none.
 func (c *Client) Partition(ctx context.Context, spec *Spec, batch arrow.RecordBatch, options ...Option) (*Result, error) {
@@ -114,7 +130,7 @@ func (j *job) run(ctx context.Context) (*Result, error) {
 	if answers, err = j.withColumns(ctx, answers, changed); err != nil {
 		return nil, err
 	}
-	return merge(answers, changed)
+	return merge(answers, changed, j.rows)
 }
 
 func (j *job) place(ctx context.Context, rows span) ([]*answer, error) {

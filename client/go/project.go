@@ -22,6 +22,9 @@ type Projection struct {
 // Project turns a filter on rows, in the REST catalog's JSON, into filters on partitions. It also
 // tests any tuples, given as [Group.Partition] holds them: with a key for every field.
 func (c *Client) Project(ctx context.Context, spec *Spec, filter []byte, tuples ...map[string]any) (*Projection, error) {
+	if spec.message.GetPaimonSchema() != nil {
+		return nil, newError(ErrInvalidRequest, "for a Paimon table, use ProjectBuckets")
+	}
 	var result Projection
 	filterJSON := string(bytes.TrimPrefix(filter, byteOrderMark))
 	send := func(batch *pb.Batch, part span) error {
@@ -42,6 +45,22 @@ func (c *Client) Project(ctx context.Context, spec *Spec, filter []byte, tuples 
 		return nil, err
 	}
 	return &result, nil
+}
+
+// ProjectBuckets gives the only buckets of a Paimon table in which a row may match the filter. They
+// are nil if every bucket must be read, and empty but not nil if none need be. bucketCount is the
+// number of buckets that the files were written with, or 0 for the table's.
+func (c *Client) ProjectBuckets(ctx context.Context, spec *Spec, filter []byte, bucketCount int32) ([]int32, error) {
+	if spec.message.GetPaimonSchema() == nil {
+		return nil, newError(ErrInvalidRequest, "for an Iceberg table, use Project")
+	}
+	var reply pb.ProjectResponse
+	request := &pb.ProjectRequest{Spec: spec.message, BucketCount: bucketCount}
+	request.FilterJson = string(bytes.TrimPrefix(filter, byteOrderMark))
+	if err := c.call(ctx, "Project", request, &reply); err != nil || reply.Projection.GetBuckets() == nil {
+		return nil, err
+	}
+	return append([]int32{}, reply.Projection.Buckets.Buckets...), nil
 }
 
 func (c *Client) sendTuples(ctx context.Context, spec *Spec, tuples []map[string]any, send sender) error {

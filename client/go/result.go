@@ -8,6 +8,9 @@ import (
 
 // A Result says where rows belong. Each row is in exactly one group or in BadRows. The garbage
 // collector owns its Arrow arrays, so they need no Release.
+//
+// The rows to write are the caller's, one for one, unless SourceRows is not nil. Only BadRows and
+// Faults then still count the caller's rows. [Result.RowsToWrite] is right in either case.
 type Result struct {
 	// SpecID is the spec that made the tuples. Commit the files under this one.
 	SpecID int32
@@ -25,6 +28,15 @@ type Result struct {
 	BadRows []int64
 	// Faults are the causes of the first 1,000 bad rows.
 	Faults []Fault
+	// Writers has each row's Paimon writer under [WriterCount]; -1 for a bad row.
+	Writers []int32
+	// SourceRows has the caller's row for each row to write, if a row can become none or several.
+	SourceRows []int64
+	// Kinds has each row's kind from an [Assigner]: "+I", "-U", "+U" or "-D". Nil means all are "+I".
+	Kinds []string
+
+	rowCount   int
+	kindColumn string
 }
 
 // A Group is the rows that share one partition tuple.
@@ -40,7 +52,9 @@ type Group struct {
 	Path string
 	// Key is opaque. Under one spec, it is equal across calls exactly when the tuples are.
 	Key string
-	// Rows are indexes into the caller's data, ascending unless the spec has an order.
+	// Bucket is for Paimon. -2 is that of postponed rows.
+	Bucket int32
+	// Rows are indexes into the rows to write, ascending unless the spec has an order.
 	Rows []int64
 }
 

@@ -61,6 +61,16 @@ func ShortSpec(columns, partitionBy, sortBy string) *Spec {
 	return &Spec{message: &pb.Spec{Table: &pb.Spec_ShortForm{ShortForm: short}}}
 }
 
+// PaimonSpec reads a Paimon table's latest schema file. Comments, and all options but those that
+// decide buckets and paths, are dropped here.
+func PaimonSpec(schema []byte) (*Spec, error) {
+	text, err := strip(schema, paimonShape, "the schema")
+	if err != nil {
+		return nil, err
+	}
+	return &Spec{message: &pb.Spec{Table: &pb.Spec_PaimonSchema{PaimonSchema: &pb.PaimonSchema{Json: text}}}}, nil
+}
+
 // An Axis is one column of a clustering curve.
 type Axis struct {
 	// Name is a dotted column name.

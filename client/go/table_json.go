@@ -40,6 +40,13 @@ var (
 			with(schemaShape, "schema", "schemas").
 			with(specShape, "partition-spec", "partition-specs").
 			with(sortOrderShape, "sort-orders")
+	// A nested type is never a key, so its name is enough.
+	paimonShape = scalars("version", "id", "partitionKeys", "primaryKeys").
+			with(scalars("id", "name", "defaultValue").with(scalars("type"), "type"), "fields").
+			with(scalars("bucket", "bucket-key", "bucket-function.type", "data-file.path-directory",
+			"dynamic-bucket.assigner-parallelism", "dynamic-bucket.initial-buckets",
+			"dynamic-bucket.max-buckets", "dynamic-bucket.target-row-num", "merge-engine",
+			"partition.default-name", "partition.legacy-name"), "options")
 )
 
 var byteOrderMark = []byte("\ufeff")

@@ -379,8 +379,10 @@ type ProjectRequest struct {
 	// An Iceberg predicate in the REST catalog's JSON: the `left`, `right` and `child` form, or the
 	// older `term` and `value` form.
 	FilterJson string `protobuf:"bytes,2,opt,name=filter_json,json=filterJson,proto3" json:"filter_json,omitempty"`
-	// Optional partition tuples to test, with a column for each partition field.
-	Tuples        *Batch `protobuf:"bytes,3,opt,name=tuples,proto3" json:"tuples,omitempty"`
+	// For Iceberg, optional partition tuples to test, with a column for each partition field.
+	Tuples *Batch `protobuf:"bytes,3,opt,name=tuples,proto3" json:"tuples,omitempty"`
+	// For Paimon, the number of buckets that the files were written with. Zero means the table's.
+	BucketCount   int32 `protobuf:"varint,4,opt,name=bucket_count,json=bucketCount,proto3" json:"bucket_count,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -436,6 +438,13 @@ func (x *ProjectRequest) GetTuples() *Batch {
 	return nil
 }
 
+func (x *ProjectRequest) GetBucketCount() int32 {
+	if x != nil {
+		return x.BucketCount
+	}
+	return 0
+}
+
 type ProjectResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Projection    *Projection            `protobuf:"bytes,1,opt,name=projection,proto3" json:"projection,omitempty"`
@@ -480,6 +489,387 @@ func (x *ProjectResponse) GetProjection() *Projection {
 	return nil
 }
 
+type AssignBucketsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Types that are valid to be assigned to Step:
+	//
+	//	*AssignBucketsRequest_Open
+	//	*AssignBucketsRequest_Load
+	//	*AssignBucketsRequest_Assign
+	//	*AssignBucketsRequest_Route
+	//	*AssignBucketsRequest_Checkpoint
+	//	*AssignBucketsRequest_Confirm
+	Step isAssignBucketsRequest_Step `protobuf_oneof:"step"`
+	// Must be set on the request that follows a refusal, or else the stream ends. Steps that were
+	// sent ahead therefore never run as if the refused one had.
+	AfterRefusal  bool `protobuf:"varint,15,opt,name=after_refusal,json=afterRefusal,proto3" json:"after_refusal,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AssignBucketsRequest) Reset() {
+	*x = AssignBucketsRequest{}
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AssignBucketsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AssignBucketsRequest) ProtoMessage() {}
+
+func (x *AssignBucketsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AssignBucketsRequest.ProtoReflect.Descriptor instead.
+func (*AssignBucketsRequest) Descriptor() ([]byte, []int) {
+	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *AssignBucketsRequest) GetStep() isAssignBucketsRequest_Step {
+	if x != nil {
+		return x.Step
+	}
+	return nil
+}
+
+func (x *AssignBucketsRequest) GetOpen() *OpenAssigner {
+	if x != nil {
+		if x, ok := x.Step.(*AssignBucketsRequest_Open); ok {
+			return x.Open
+		}
+	}
+	return nil
+}
+
+func (x *AssignBucketsRequest) GetLoad() *LoadIndex {
+	if x != nil {
+		if x, ok := x.Step.(*AssignBucketsRequest_Load); ok {
+			return x.Load
+		}
+	}
+	return nil
+}
+
+func (x *AssignBucketsRequest) GetAssign() *Batch {
+	if x != nil {
+		if x, ok := x.Step.(*AssignBucketsRequest_Assign); ok {
+			return x.Assign
+		}
+	}
+	return nil
+}
+
+func (x *AssignBucketsRequest) GetRoute() *Batch {
+	if x != nil {
+		if x, ok := x.Step.(*AssignBucketsRequest_Route); ok {
+			return x.Route
+		}
+	}
+	return nil
+}
+
+func (x *AssignBucketsRequest) GetCheckpoint() *TakeCheckpoint {
+	if x != nil {
+		if x, ok := x.Step.(*AssignBucketsRequest_Checkpoint); ok {
+			return x.Checkpoint
+		}
+	}
+	return nil
+}
+
+func (x *AssignBucketsRequest) GetConfirm() *ConfirmCommit {
+	if x != nil {
+		if x, ok := x.Step.(*AssignBucketsRequest_Confirm); ok {
+			return x.Confirm
+		}
+	}
+	return nil
+}
+
+func (x *AssignBucketsRequest) GetAfterRefusal() bool {
+	if x != nil {
+		return x.AfterRefusal
+	}
+	return false
+}
+
+type isAssignBucketsRequest_Step interface {
+	isAssignBucketsRequest_Step()
+}
+
+type AssignBucketsRequest_Open struct {
+	// The first message, and only that.
+	Open *OpenAssigner `protobuf:"bytes,1,opt,name=open,proto3,oneof"`
+}
+
+type AssignBucketsRequest_Load struct {
+	Load *LoadIndex `protobuf:"bytes,2,opt,name=load,proto3,oneof"`
+}
+
+type AssignBucketsRequest_Assign struct {
+	// Rows to place, wholly or not at all. Answered by `result` or `missing`.
+	Assign *Batch `protobuf:"bytes,3,opt,name=assign,proto3,oneof"`
+}
+
+type AssignBucketsRequest_Route struct {
+	// Rows to find the assigners of. It needs no index. Answered by `assigners`.
+	Route *Batch `protobuf:"bytes,4,opt,name=route,proto3,oneof"`
+}
+
+type AssignBucketsRequest_Checkpoint struct {
+	Checkpoint *TakeCheckpoint `protobuf:"bytes,5,opt,name=checkpoint,proto3,oneof"`
+}
+
+type AssignBucketsRequest_Confirm struct {
+	Confirm *ConfirmCommit `protobuf:"bytes,6,opt,name=confirm,proto3,oneof"`
+}
+
+func (*AssignBucketsRequest_Open) isAssignBucketsRequest_Step() {}
+
+func (*AssignBucketsRequest_Load) isAssignBucketsRequest_Step() {}
+
+func (*AssignBucketsRequest_Assign) isAssignBucketsRequest_Step() {}
+
+func (*AssignBucketsRequest_Route) isAssignBucketsRequest_Step() {}
+
+func (*AssignBucketsRequest_Checkpoint) isAssignBucketsRequest_Step() {}
+
+func (*AssignBucketsRequest_Confirm) isAssignBucketsRequest_Step() {}
+
+type AssignBucketsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Unset for an open, a load or a confirmation that succeeded.
+	//
+	// Types that are valid to be assigned to Outcome:
+	//
+	//	*AssignBucketsResponse_Result
+	//	*AssignBucketsResponse_Missing
+	//	*AssignBucketsResponse_Assigners
+	//	*AssignBucketsResponse_Checkpoint
+	//	*AssignBucketsResponse_Refusal
+	Outcome       isAssignBucketsResponse_Outcome `protobuf_oneof:"outcome"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AssignBucketsResponse) Reset() {
+	*x = AssignBucketsResponse{}
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AssignBucketsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AssignBucketsResponse) ProtoMessage() {}
+
+func (x *AssignBucketsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AssignBucketsResponse.ProtoReflect.Descriptor instead.
+func (*AssignBucketsResponse) Descriptor() ([]byte, []int) {
+	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *AssignBucketsResponse) GetOutcome() isAssignBucketsResponse_Outcome {
+	if x != nil {
+		return x.Outcome
+	}
+	return nil
+}
+
+func (x *AssignBucketsResponse) GetResult() *PartitionResult {
+	if x != nil {
+		if x, ok := x.Outcome.(*AssignBucketsResponse_Result); ok {
+			return x.Result
+		}
+	}
+	return nil
+}
+
+func (x *AssignBucketsResponse) GetMissing() *MissingPartitions {
+	if x != nil {
+		if x, ok := x.Outcome.(*AssignBucketsResponse_Missing); ok {
+			return x.Missing
+		}
+	}
+	return nil
+}
+
+func (x *AssignBucketsResponse) GetAssigners() *Column {
+	if x != nil {
+		if x, ok := x.Outcome.(*AssignBucketsResponse_Assigners); ok {
+			return x.Assigners
+		}
+	}
+	return nil
+}
+
+func (x *AssignBucketsResponse) GetCheckpoint() *CheckpointChunk {
+	if x != nil {
+		if x, ok := x.Outcome.(*AssignBucketsResponse_Checkpoint); ok {
+			return x.Checkpoint
+		}
+	}
+	return nil
+}
+
+func (x *AssignBucketsResponse) GetRefusal() *RichStatus {
+	if x != nil {
+		if x, ok := x.Outcome.(*AssignBucketsResponse_Refusal); ok {
+			return x.Refusal
+		}
+	}
+	return nil
+}
+
+type isAssignBucketsResponse_Outcome interface {
+	isAssignBucketsResponse_Outcome()
+}
+
+type AssignBucketsResponse_Result struct {
+	Result *PartitionResult `protobuf:"bytes,1,opt,name=result,proto3,oneof"`
+}
+
+type AssignBucketsResponse_Missing struct {
+	Missing *MissingPartitions `protobuf:"bytes,2,opt,name=missing,proto3,oneof"`
+}
+
+type AssignBucketsResponse_Assigners struct {
+	// Each row's assigner; null for a bad row.
+	Assigners *Column `protobuf:"bytes,3,opt,name=assigners,proto3,oneof"`
+}
+
+type AssignBucketsResponse_Checkpoint struct {
+	Checkpoint *CheckpointChunk `protobuf:"bytes,4,opt,name=checkpoint,proto3,oneof"`
+}
+
+type AssignBucketsResponse_Refusal struct {
+	// The step failed and changed nothing. The stream and its index live on.
+	Refusal *RichStatus `protobuf:"bytes,15,opt,name=refusal,proto3,oneof"`
+}
+
+func (*AssignBucketsResponse_Result) isAssignBucketsResponse_Outcome() {}
+
+func (*AssignBucketsResponse_Missing) isAssignBucketsResponse_Outcome() {}
+
+func (*AssignBucketsResponse_Assigners) isAssignBucketsResponse_Outcome() {}
+
+func (*AssignBucketsResponse_Checkpoint) isAssignBucketsResponse_Outcome() {}
+
+func (*AssignBucketsResponse_Refusal) isAssignBucketsResponse_Outcome() {}
+
+type OpenAssigner struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Spec    *Spec                  `protobuf:"bytes,1,opt,name=spec,proto3" json:"spec,omitempty"`
+	Options *PartitionOptions      `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	// The snapshot that the index is loaded from. Checkpoints echo it.
+	BaseSnapshotId *int64 `protobuf:"varint,3,opt,name=base_snapshot_id,json=baseSnapshotId,proto3,oneof" json:"base_snapshot_id,omitempty"`
+	// A string column of the batches that holds `+I`, `-U`, `+U` or `-D`. Empty means all are `+I`.
+	KindColumn string `protobuf:"bytes,4,opt,name=kind_column,json=kindColumn,proto3" json:"kind_column,omitempty"`
+	// How many parallel assigners share the table. Zero takes the table's options, or else 1.
+	AssignerCount uint32 `protobuf:"varint,5,opt,name=assigner_count,json=assignerCount,proto3" json:"assigner_count,omitempty"`
+	// Which of them this stream is; a row of another's is then a bad row. Unset plays them all.
+	AssignerId    *uint32 `protobuf:"varint,6,opt,name=assigner_id,json=assignerId,proto3,oneof" json:"assigner_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OpenAssigner) Reset() {
+	*x = OpenAssigner{}
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OpenAssigner) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OpenAssigner) ProtoMessage() {}
+
+func (x *OpenAssigner) ProtoReflect() protoreflect.Message {
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OpenAssigner.ProtoReflect.Descriptor instead.
+func (*OpenAssigner) Descriptor() ([]byte, []int) {
+	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *OpenAssigner) GetSpec() *Spec {
+	if x != nil {
+		return x.Spec
+	}
+	return nil
+}
+
+func (x *OpenAssigner) GetOptions() *PartitionOptions {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *OpenAssigner) GetBaseSnapshotId() int64 {
+	if x != nil && x.BaseSnapshotId != nil {
+		return *x.BaseSnapshotId
+	}
+	return 0
+}
+
+func (x *OpenAssigner) GetKindColumn() string {
+	if x != nil {
+		return x.KindColumn
+	}
+	return ""
+}
+
+func (x *OpenAssigner) GetAssignerCount() uint32 {
+	if x != nil {
+		return x.AssignerCount
+	}
+	return 0
+}
+
+func (x *OpenAssigner) GetAssignerId() uint32 {
+	if x != nil && x.AssignerId != nil {
+		return *x.AssignerId
+	}
+	return 0
+}
+
 // How to read a batch, and what to return.
 type PartitionOptions struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -498,14 +888,18 @@ type PartitionOptions struct {
 	// Also return a summary of each partition field.
 	Summaries bool `protobuf:"varint,7,opt,name=summaries,proto3" json:"summaries,omitempty"`
 	// Also return a location for each group's file. Not on a stream.
-	Locations     *ObjectStorageLayout `protobuf:"bytes,8,opt,name=locations,proto3" json:"locations,omitempty"`
+	Locations *ObjectStorageLayout `protobuf:"bytes,8,opt,name=locations,proto3" json:"locations,omitempty"`
+	// For Paimon's fixed buckets, the partitions whose number of buckets is not the table's.
+	BucketCounts []*BucketCount `protobuf:"bytes,9,rep,name=bucket_counts,json=bucketCounts,proto3" json:"bucket_counts,omitempty"`
+	// For Paimon, also return which of this many parallel writers takes each row.
+	WriterCount   uint32 `protobuf:"varint,10,opt,name=writer_count,json=writerCount,proto3" json:"writer_count,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PartitionOptions) Reset() {
 	*x = PartitionOptions{}
-	mi := &file_partitiond_v1_partition_service_proto_msgTypes[8]
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -517,7 +911,7 @@ func (x *PartitionOptions) String() string {
 func (*PartitionOptions) ProtoMessage() {}
 
 func (x *PartitionOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_partition_service_proto_msgTypes[8]
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -530,7 +924,7 @@ func (x *PartitionOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PartitionOptions.ProtoReflect.Descriptor instead.
 func (*PartitionOptions) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{8}
+	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *PartitionOptions) GetRead() *ReadOptions {
@@ -589,6 +983,74 @@ func (x *PartitionOptions) GetLocations() *ObjectStorageLayout {
 	return nil
 }
 
+func (x *PartitionOptions) GetBucketCounts() []*BucketCount {
+	if x != nil {
+		return x.BucketCounts
+	}
+	return nil
+}
+
+func (x *PartitionOptions) GetWriterCount() uint32 {
+	if x != nil {
+		return x.WriterCount
+	}
+	return 0
+}
+
+// The number of buckets in one partition.
+type BucketCount struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A JSON object with a member for each partition column, spelled as in JSON rows.
+	PartitionJson string `protobuf:"bytes,1,opt,name=partition_json,json=partitionJson,proto3" json:"partition_json,omitempty"`
+	Count         int32  `protobuf:"varint,2,opt,name=count,proto3" json:"count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BucketCount) Reset() {
+	*x = BucketCount{}
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BucketCount) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BucketCount) ProtoMessage() {}
+
+func (x *BucketCount) ProtoReflect() protoreflect.Message {
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BucketCount.ProtoReflect.Descriptor instead.
+func (*BucketCount) Descriptor() ([]byte, []int) {
+	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *BucketCount) GetPartitionJson() string {
+	if x != nil {
+		return x.PartitionJson
+	}
+	return ""
+}
+
+func (x *BucketCount) GetCount() int32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
 // Iceberg's object-storage layout, which spreads files over prefixes by a hash of their names.
 type ObjectStorageLayout struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -609,7 +1071,7 @@ type ObjectStorageLayout struct {
 
 func (x *ObjectStorageLayout) Reset() {
 	*x = ObjectStorageLayout{}
-	mi := &file_partitiond_v1_partition_service_proto_msgTypes[9]
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -621,7 +1083,7 @@ func (x *ObjectStorageLayout) String() string {
 func (*ObjectStorageLayout) ProtoMessage() {}
 
 func (x *ObjectStorageLayout) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_partition_service_proto_msgTypes[9]
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -634,7 +1096,7 @@ func (x *ObjectStorageLayout) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectStorageLayout.ProtoReflect.Descriptor instead.
 func (*ObjectStorageLayout) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{9}
+	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ObjectStorageLayout) GetTableLocation() string {
@@ -689,7 +1151,7 @@ type ReadOptions struct {
 
 func (x *ReadOptions) Reset() {
 	*x = ReadOptions{}
-	mi := &file_partitiond_v1_partition_service_proto_msgTypes[10]
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -701,7 +1163,7 @@ func (x *ReadOptions) String() string {
 func (*ReadOptions) ProtoMessage() {}
 
 func (x *ReadOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_partition_service_proto_msgTypes[10]
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -714,7 +1176,7 @@ func (x *ReadOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadOptions.ProtoReflect.Descriptor instead.
 func (*ReadOptions) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{10}
+	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ReadOptions) GetZone() string {
@@ -742,7 +1204,7 @@ var File_partitiond_v1_partition_service_proto protoreflect.FileDescriptor
 
 const file_partitiond_v1_partition_service_proto_rawDesc = "" +
 	"\n" +
-	"%partitiond/v1/partition_service.proto\x12\rpartitiond.v1\x1a\x19partitiond/v1/batch.proto\x1a\x1apartitiond/v1/result.proto\x1a\x18partitiond/v1/spec.proto\"\xa2\x01\n" +
+	"%partitiond/v1/partition_service.proto\x12\rpartitiond.v1\x1a\x1apartitiond/v1/assign.proto\x1a\x19partitiond/v1/batch.proto\x1a\x19partitiond/v1/error.proto\x1a\x1apartitiond/v1/result.proto\x1a\x18partitiond/v1/spec.proto\"\xa2\x01\n" +
 	"\x10PartitionRequest\x12'\n" +
 	"\x04spec\x18\x01 \x01(\v2\x13.partitiond.v1.SpecR\x04spec\x129\n" +
 	"\aoptions\x18\x02 \x01(\v2\x1f.partitiond.v1.PartitionOptionsR\aoptions\x12*\n" +
@@ -758,16 +1220,48 @@ const file_partitiond_v1_partition_service_proto_rawDesc = "" +
 	"\x0fDescribeRequest\x12'\n" +
 	"\x04spec\x18\x01 \x01(\v2\x13.partitiond.v1.SpecR\x04spec\"P\n" +
 	"\x10DescribeResponse\x12<\n" +
-	"\vdescription\x18\x01 \x01(\v2\x1a.partitiond.v1.DescriptionR\vdescription\"\x88\x01\n" +
+	"\vdescription\x18\x01 \x01(\v2\x1a.partitiond.v1.DescriptionR\vdescription\"\xab\x01\n" +
 	"\x0eProjectRequest\x12'\n" +
 	"\x04spec\x18\x01 \x01(\v2\x13.partitiond.v1.SpecR\x04spec\x12\x1f\n" +
 	"\vfilter_json\x18\x02 \x01(\tR\n" +
 	"filterJson\x12,\n" +
-	"\x06tuples\x18\x03 \x01(\v2\x14.partitiond.v1.BatchR\x06tuples\"L\n" +
+	"\x06tuples\x18\x03 \x01(\v2\x14.partitiond.v1.BatchR\x06tuples\x12!\n" +
+	"\fbucket_count\x18\x04 \x01(\x05R\vbucketCount\"L\n" +
 	"\x0fProjectResponse\x129\n" +
 	"\n" +
 	"projection\x18\x01 \x01(\v2\x19.partitiond.v1.ProjectionR\n" +
-	"projection\"\xcd\x02\n" +
+	"projection\"\xff\x02\n" +
+	"\x14AssignBucketsRequest\x121\n" +
+	"\x04open\x18\x01 \x01(\v2\x1b.partitiond.v1.OpenAssignerH\x00R\x04open\x12.\n" +
+	"\x04load\x18\x02 \x01(\v2\x18.partitiond.v1.LoadIndexH\x00R\x04load\x12.\n" +
+	"\x06assign\x18\x03 \x01(\v2\x14.partitiond.v1.BatchH\x00R\x06assign\x12,\n" +
+	"\x05route\x18\x04 \x01(\v2\x14.partitiond.v1.BatchH\x00R\x05route\x12?\n" +
+	"\n" +
+	"checkpoint\x18\x05 \x01(\v2\x1d.partitiond.v1.TakeCheckpointH\x00R\n" +
+	"checkpoint\x128\n" +
+	"\aconfirm\x18\x06 \x01(\v2\x1c.partitiond.v1.ConfirmCommitH\x00R\aconfirm\x12#\n" +
+	"\rafter_refusal\x18\x0f \x01(\bR\fafterRefusalB\x06\n" +
+	"\x04step\"\xca\x02\n" +
+	"\x15AssignBucketsResponse\x128\n" +
+	"\x06result\x18\x01 \x01(\v2\x1e.partitiond.v1.PartitionResultH\x00R\x06result\x12<\n" +
+	"\amissing\x18\x02 \x01(\v2 .partitiond.v1.MissingPartitionsH\x00R\amissing\x125\n" +
+	"\tassigners\x18\x03 \x01(\v2\x15.partitiond.v1.ColumnH\x00R\tassigners\x12@\n" +
+	"\n" +
+	"checkpoint\x18\x04 \x01(\v2\x1e.partitiond.v1.CheckpointChunkH\x00R\n" +
+	"checkpoint\x125\n" +
+	"\arefusal\x18\x0f \x01(\v2\x19.partitiond.v1.RichStatusH\x00R\arefusalB\t\n" +
+	"\aoutcome\"\xb4\x02\n" +
+	"\fOpenAssigner\x12'\n" +
+	"\x04spec\x18\x01 \x01(\v2\x13.partitiond.v1.SpecR\x04spec\x129\n" +
+	"\aoptions\x18\x02 \x01(\v2\x1f.partitiond.v1.PartitionOptionsR\aoptions\x12-\n" +
+	"\x10base_snapshot_id\x18\x03 \x01(\x03H\x00R\x0ebaseSnapshotId\x88\x01\x01\x12\x1f\n" +
+	"\vkind_column\x18\x04 \x01(\tR\n" +
+	"kindColumn\x12%\n" +
+	"\x0eassigner_count\x18\x05 \x01(\rR\rassignerCount\x12$\n" +
+	"\vassigner_id\x18\x06 \x01(\rH\x01R\n" +
+	"assignerId\x88\x01\x01B\x13\n" +
+	"\x11_base_snapshot_idB\x0e\n" +
+	"\f_assigner_id\"\xb1\x03\n" +
 	"\x10PartitionOptions\x12.\n" +
 	"\x04read\x18\x01 \x01(\v2\x1a.partitiond.v1.ReadOptionsR\x04read\x12\x16\n" +
 	"\x06packed\x18\x02 \x01(\bR\x06packed\x12\x1b\n" +
@@ -777,7 +1271,13 @@ const file_partitiond_v1_partition_service_proto_rawDesc = "" +
 	"\x18return_converted_columns\x18\x05 \x01(\bR\x16returnConvertedColumns\x12\x1b\n" +
 	"\tsort_keys\x18\x06 \x01(\bR\bsortKeys\x12\x1c\n" +
 	"\tsummaries\x18\a \x01(\bR\tsummaries\x12@\n" +
-	"\tlocations\x18\b \x01(\v2\".partitiond.v1.ObjectStorageLayoutR\tlocations\"\xd3\x01\n" +
+	"\tlocations\x18\b \x01(\v2\".partitiond.v1.ObjectStorageLayoutR\tlocations\x12?\n" +
+	"\rbucket_counts\x18\t \x03(\v2\x1a.partitiond.v1.BucketCountR\fbucketCounts\x12!\n" +
+	"\fwriter_count\x18\n" +
+	" \x01(\rR\vwriterCount\"J\n" +
+	"\vBucketCount\x12%\n" +
+	"\x0epartition_json\x18\x01 \x01(\tR\rpartitionJson\x12\x14\n" +
+	"\x05count\x18\x02 \x01(\x05R\x05count\"\xd3\x01\n" +
 	"\x13ObjectStorageLayout\x12%\n" +
 	"\x0etable_location\x18\x01 \x01(\tR\rtableLocation\x12#\n" +
 	"\rdata_location\x18\x02 \x01(\tR\fdataLocation\x120\n" +
@@ -791,12 +1291,13 @@ const file_partitiond_v1_partition_service_proto_rawDesc = "" +
 	"\fBadRowPolicy\x12\x1e\n" +
 	"\x1aBAD_ROW_POLICY_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13BAD_ROW_POLICY_FAIL\x10\x01\x12\x19\n" +
-	"\x15BAD_ROW_POLICY_REPORT\x10\x022\xee\x02\n" +
+	"\x15BAD_ROW_POLICY_REPORT\x10\x022\xce\x03\n" +
 	"\x10PartitionService\x12S\n" +
 	"\tPartition\x12\x1f.partitiond.v1.PartitionRequest\x1a .partitiond.v1.PartitionResponse\"\x03\x90\x02\x01\x12d\n" +
 	"\x0fPartitionStream\x12%.partitiond.v1.PartitionStreamRequest\x1a&.partitiond.v1.PartitionStreamResponse(\x010\x01\x12P\n" +
 	"\bDescribe\x12\x1e.partitiond.v1.DescribeRequest\x1a\x1f.partitiond.v1.DescribeResponse\"\x03\x90\x02\x01\x12M\n" +
-	"\aProject\x12\x1d.partitiond.v1.ProjectRequest\x1a\x1e.partitiond.v1.ProjectResponse\"\x03\x90\x02\x01B\x15\n" +
+	"\aProject\x12\x1d.partitiond.v1.ProjectRequest\x1a\x1e.partitiond.v1.ProjectResponse\"\x03\x90\x02\x01\x12^\n" +
+	"\rAssignBuckets\x12#.partitiond.v1.AssignBucketsRequest\x1a$.partitiond.v1.AssignBucketsResponse(\x010\x01B\x15\n" +
 	"\x11dev.partitiond.v1P\x01b\x06proto3"
 
 var (
@@ -812,7 +1313,7 @@ func file_partitiond_v1_partition_service_proto_rawDescGZIP() []byte {
 }
 
 var file_partitiond_v1_partition_service_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_partitiond_v1_partition_service_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_partitiond_v1_partition_service_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_partitiond_v1_partition_service_proto_goTypes = []any{
 	(BadRowPolicy)(0),               // 0: partitiond.v1.BadRowPolicy
 	(*PartitionRequest)(nil),        // 1: partitiond.v1.PartitionRequest
@@ -823,45 +1324,72 @@ var file_partitiond_v1_partition_service_proto_goTypes = []any{
 	(*DescribeResponse)(nil),        // 6: partitiond.v1.DescribeResponse
 	(*ProjectRequest)(nil),          // 7: partitiond.v1.ProjectRequest
 	(*ProjectResponse)(nil),         // 8: partitiond.v1.ProjectResponse
-	(*PartitionOptions)(nil),        // 9: partitiond.v1.PartitionOptions
-	(*ObjectStorageLayout)(nil),     // 10: partitiond.v1.ObjectStorageLayout
-	(*ReadOptions)(nil),             // 11: partitiond.v1.ReadOptions
-	(*Spec)(nil),                    // 12: partitiond.v1.Spec
-	(*Batch)(nil),                   // 13: partitiond.v1.Batch
-	(*PartitionResult)(nil),         // 14: partitiond.v1.PartitionResult
-	(*Description)(nil),             // 15: partitiond.v1.Description
-	(*Projection)(nil),              // 16: partitiond.v1.Projection
+	(*AssignBucketsRequest)(nil),    // 9: partitiond.v1.AssignBucketsRequest
+	(*AssignBucketsResponse)(nil),   // 10: partitiond.v1.AssignBucketsResponse
+	(*OpenAssigner)(nil),            // 11: partitiond.v1.OpenAssigner
+	(*PartitionOptions)(nil),        // 12: partitiond.v1.PartitionOptions
+	(*BucketCount)(nil),             // 13: partitiond.v1.BucketCount
+	(*ObjectStorageLayout)(nil),     // 14: partitiond.v1.ObjectStorageLayout
+	(*ReadOptions)(nil),             // 15: partitiond.v1.ReadOptions
+	(*Spec)(nil),                    // 16: partitiond.v1.Spec
+	(*Batch)(nil),                   // 17: partitiond.v1.Batch
+	(*PartitionResult)(nil),         // 18: partitiond.v1.PartitionResult
+	(*Description)(nil),             // 19: partitiond.v1.Description
+	(*Projection)(nil),              // 20: partitiond.v1.Projection
+	(*LoadIndex)(nil),               // 21: partitiond.v1.LoadIndex
+	(*TakeCheckpoint)(nil),          // 22: partitiond.v1.TakeCheckpoint
+	(*ConfirmCommit)(nil),           // 23: partitiond.v1.ConfirmCommit
+	(*MissingPartitions)(nil),       // 24: partitiond.v1.MissingPartitions
+	(*Column)(nil),                  // 25: partitiond.v1.Column
+	(*CheckpointChunk)(nil),         // 26: partitiond.v1.CheckpointChunk
+	(*RichStatus)(nil),              // 27: partitiond.v1.RichStatus
 }
 var file_partitiond_v1_partition_service_proto_depIdxs = []int32{
-	12, // 0: partitiond.v1.PartitionRequest.spec:type_name -> partitiond.v1.Spec
-	9,  // 1: partitiond.v1.PartitionRequest.options:type_name -> partitiond.v1.PartitionOptions
-	13, // 2: partitiond.v1.PartitionRequest.batch:type_name -> partitiond.v1.Batch
-	14, // 3: partitiond.v1.PartitionResponse.result:type_name -> partitiond.v1.PartitionResult
-	12, // 4: partitiond.v1.PartitionStreamRequest.spec:type_name -> partitiond.v1.Spec
-	9,  // 5: partitiond.v1.PartitionStreamRequest.options:type_name -> partitiond.v1.PartitionOptions
-	13, // 6: partitiond.v1.PartitionStreamRequest.batch:type_name -> partitiond.v1.Batch
-	14, // 7: partitiond.v1.PartitionStreamResponse.result:type_name -> partitiond.v1.PartitionResult
-	12, // 8: partitiond.v1.DescribeRequest.spec:type_name -> partitiond.v1.Spec
-	15, // 9: partitiond.v1.DescribeResponse.description:type_name -> partitiond.v1.Description
-	12, // 10: partitiond.v1.ProjectRequest.spec:type_name -> partitiond.v1.Spec
-	13, // 11: partitiond.v1.ProjectRequest.tuples:type_name -> partitiond.v1.Batch
-	16, // 12: partitiond.v1.ProjectResponse.projection:type_name -> partitiond.v1.Projection
-	11, // 13: partitiond.v1.PartitionOptions.read:type_name -> partitiond.v1.ReadOptions
-	10, // 14: partitiond.v1.PartitionOptions.locations:type_name -> partitiond.v1.ObjectStorageLayout
-	0,  // 15: partitiond.v1.ReadOptions.bad_rows:type_name -> partitiond.v1.BadRowPolicy
-	1,  // 16: partitiond.v1.PartitionService.Partition:input_type -> partitiond.v1.PartitionRequest
-	3,  // 17: partitiond.v1.PartitionService.PartitionStream:input_type -> partitiond.v1.PartitionStreamRequest
-	5,  // 18: partitiond.v1.PartitionService.Describe:input_type -> partitiond.v1.DescribeRequest
-	7,  // 19: partitiond.v1.PartitionService.Project:input_type -> partitiond.v1.ProjectRequest
-	2,  // 20: partitiond.v1.PartitionService.Partition:output_type -> partitiond.v1.PartitionResponse
-	4,  // 21: partitiond.v1.PartitionService.PartitionStream:output_type -> partitiond.v1.PartitionStreamResponse
-	6,  // 22: partitiond.v1.PartitionService.Describe:output_type -> partitiond.v1.DescribeResponse
-	8,  // 23: partitiond.v1.PartitionService.Project:output_type -> partitiond.v1.ProjectResponse
-	20, // [20:24] is the sub-list for method output_type
-	16, // [16:20] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	16, // 0: partitiond.v1.PartitionRequest.spec:type_name -> partitiond.v1.Spec
+	12, // 1: partitiond.v1.PartitionRequest.options:type_name -> partitiond.v1.PartitionOptions
+	17, // 2: partitiond.v1.PartitionRequest.batch:type_name -> partitiond.v1.Batch
+	18, // 3: partitiond.v1.PartitionResponse.result:type_name -> partitiond.v1.PartitionResult
+	16, // 4: partitiond.v1.PartitionStreamRequest.spec:type_name -> partitiond.v1.Spec
+	12, // 5: partitiond.v1.PartitionStreamRequest.options:type_name -> partitiond.v1.PartitionOptions
+	17, // 6: partitiond.v1.PartitionStreamRequest.batch:type_name -> partitiond.v1.Batch
+	18, // 7: partitiond.v1.PartitionStreamResponse.result:type_name -> partitiond.v1.PartitionResult
+	16, // 8: partitiond.v1.DescribeRequest.spec:type_name -> partitiond.v1.Spec
+	19, // 9: partitiond.v1.DescribeResponse.description:type_name -> partitiond.v1.Description
+	16, // 10: partitiond.v1.ProjectRequest.spec:type_name -> partitiond.v1.Spec
+	17, // 11: partitiond.v1.ProjectRequest.tuples:type_name -> partitiond.v1.Batch
+	20, // 12: partitiond.v1.ProjectResponse.projection:type_name -> partitiond.v1.Projection
+	11, // 13: partitiond.v1.AssignBucketsRequest.open:type_name -> partitiond.v1.OpenAssigner
+	21, // 14: partitiond.v1.AssignBucketsRequest.load:type_name -> partitiond.v1.LoadIndex
+	17, // 15: partitiond.v1.AssignBucketsRequest.assign:type_name -> partitiond.v1.Batch
+	17, // 16: partitiond.v1.AssignBucketsRequest.route:type_name -> partitiond.v1.Batch
+	22, // 17: partitiond.v1.AssignBucketsRequest.checkpoint:type_name -> partitiond.v1.TakeCheckpoint
+	23, // 18: partitiond.v1.AssignBucketsRequest.confirm:type_name -> partitiond.v1.ConfirmCommit
+	18, // 19: partitiond.v1.AssignBucketsResponse.result:type_name -> partitiond.v1.PartitionResult
+	24, // 20: partitiond.v1.AssignBucketsResponse.missing:type_name -> partitiond.v1.MissingPartitions
+	25, // 21: partitiond.v1.AssignBucketsResponse.assigners:type_name -> partitiond.v1.Column
+	26, // 22: partitiond.v1.AssignBucketsResponse.checkpoint:type_name -> partitiond.v1.CheckpointChunk
+	27, // 23: partitiond.v1.AssignBucketsResponse.refusal:type_name -> partitiond.v1.RichStatus
+	16, // 24: partitiond.v1.OpenAssigner.spec:type_name -> partitiond.v1.Spec
+	12, // 25: partitiond.v1.OpenAssigner.options:type_name -> partitiond.v1.PartitionOptions
+	15, // 26: partitiond.v1.PartitionOptions.read:type_name -> partitiond.v1.ReadOptions
+	14, // 27: partitiond.v1.PartitionOptions.locations:type_name -> partitiond.v1.ObjectStorageLayout
+	13, // 28: partitiond.v1.PartitionOptions.bucket_counts:type_name -> partitiond.v1.BucketCount
+	0,  // 29: partitiond.v1.ReadOptions.bad_rows:type_name -> partitiond.v1.BadRowPolicy
+	1,  // 30: partitiond.v1.PartitionService.Partition:input_type -> partitiond.v1.PartitionRequest
+	3,  // 31: partitiond.v1.PartitionService.PartitionStream:input_type -> partitiond.v1.PartitionStreamRequest
+	5,  // 32: partitiond.v1.PartitionService.Describe:input_type -> partitiond.v1.DescribeRequest
+	7,  // 33: partitiond.v1.PartitionService.Project:input_type -> partitiond.v1.ProjectRequest
+	9,  // 34: partitiond.v1.PartitionService.AssignBuckets:input_type -> partitiond.v1.AssignBucketsRequest
+	2,  // 35: partitiond.v1.PartitionService.Partition:output_type -> partitiond.v1.PartitionResponse
+	4,  // 36: partitiond.v1.PartitionService.PartitionStream:output_type -> partitiond.v1.PartitionStreamResponse
+	6,  // 37: partitiond.v1.PartitionService.Describe:output_type -> partitiond.v1.DescribeResponse
+	8,  // 38: partitiond.v1.PartitionService.Project:output_type -> partitiond.v1.ProjectResponse
+	10, // 39: partitiond.v1.PartitionService.AssignBuckets:output_type -> partitiond.v1.AssignBucketsResponse
+	35, // [35:40] is the sub-list for method output_type
+	30, // [30:35] is the sub-list for method input_type
+	30, // [30:30] is the sub-list for extension type_name
+	30, // [30:30] is the sub-list for extension extendee
+	0,  // [0:30] is the sub-list for field type_name
 }
 
 func init() { file_partitiond_v1_partition_service_proto_init() }
@@ -869,16 +1397,34 @@ func file_partitiond_v1_partition_service_proto_init() {
 	if File_partitiond_v1_partition_service_proto != nil {
 		return
 	}
+	file_partitiond_v1_assign_proto_init()
 	file_partitiond_v1_batch_proto_init()
+	file_partitiond_v1_error_proto_init()
 	file_partitiond_v1_result_proto_init()
 	file_partitiond_v1_spec_proto_init()
+	file_partitiond_v1_partition_service_proto_msgTypes[8].OneofWrappers = []any{
+		(*AssignBucketsRequest_Open)(nil),
+		(*AssignBucketsRequest_Load)(nil),
+		(*AssignBucketsRequest_Assign)(nil),
+		(*AssignBucketsRequest_Route)(nil),
+		(*AssignBucketsRequest_Checkpoint)(nil),
+		(*AssignBucketsRequest_Confirm)(nil),
+	}
+	file_partitiond_v1_partition_service_proto_msgTypes[9].OneofWrappers = []any{
+		(*AssignBucketsResponse_Result)(nil),
+		(*AssignBucketsResponse_Missing)(nil),
+		(*AssignBucketsResponse_Assigners)(nil),
+		(*AssignBucketsResponse_Checkpoint)(nil),
+		(*AssignBucketsResponse_Refusal)(nil),
+	}
+	file_partitiond_v1_partition_service_proto_msgTypes[10].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_partitiond_v1_partition_service_proto_rawDesc), len(file_partitiond_v1_partition_service_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   11,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

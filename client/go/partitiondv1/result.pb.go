@@ -24,11 +24,13 @@ const (
 // Where the rows of one batch belong.
 //
 // Groups come in order of first appearance, and each row is in exactly one group or in `bad_rows`.
+// If `source_rows` is set, the rows to write are not the batch's one for one. Everything here but
+// `row_count` and `bad_rows` then counts the rows to write.
 type PartitionResult struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The spec that made the tuples. Commit the files under this one.
 	SpecId int32 `protobuf:"varint,1,opt,name=spec_id,json=specId,proto3" json:"spec_id,omitempty"`
-	// The rows that the indexes in this message count, bad ones included.
+	// The rows of the batch, bad ones included.
 	RowCount uint32 `protobuf:"varint,2,opt,name=row_count,json=rowCount,proto3" json:"row_count,omitempty"`
 	// The groups, unless `PartitionOptions.packed` was set.
 	Groups []*Group `protobuf:"bytes,3,rep,name=groups,proto3" json:"groups,omitempty"`
@@ -56,7 +58,15 @@ type PartitionResult struct {
 	// and on any server; null for a bad row.
 	SortKeys *Column `protobuf:"bytes,12,opt,name=sort_keys,json=sortKeys,proto3" json:"sort_keys,omitempty"`
 	// On request, one for each partition field.
-	Summaries     []*FieldSummary `protobuf:"bytes,13,rep,name=summaries,proto3" json:"summaries,omitempty"`
+	Summaries []*FieldSummary `protobuf:"bytes,13,rep,name=summaries,proto3" json:"summaries,omitempty"`
+	// On request, each row's Paimon writer; null for a bad row.
+	Writers *Column `protobuf:"bytes,14,opt,name=writers,proto3" json:"writers,omitempty"`
+	// Set if a row of the batch can become none or several: for each row to write, the index of the
+	// batch's row that it is made from. They ascend.
+	SourceRows *Column `protobuf:"bytes,15,opt,name=source_rows,json=sourceRows,proto3" json:"source_rows,omitempty"`
+	// From AssignBuckets, the kind to write each row with: `+I`, `-U`, `+U` or `-D`. Unset means that
+	// all are `+I`.
+	Kinds         *Column `protobuf:"bytes,16,opt,name=kinds,proto3" json:"kinds,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -182,7 +192,28 @@ func (x *PartitionResult) GetSummaries() []*FieldSummary {
 	return nil
 }
 
-// The rows that share one partition tuple.
+func (x *PartitionResult) GetWriters() *Column {
+	if x != nil {
+		return x.Writers
+	}
+	return nil
+}
+
+func (x *PartitionResult) GetSourceRows() *Column {
+	if x != nil {
+		return x.SourceRows
+	}
+	return nil
+}
+
+func (x *PartitionResult) GetKinds() *Column {
+	if x != nil {
+		return x.Kinds
+	}
+	return nil
+}
+
+// The rows that share one partition tuple, and for Paimon one bucket.
 type Group struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A value for each partition field, in the spec's order.
@@ -194,7 +225,9 @@ type Group struct {
 	// Indexes into the batch, ascending unless the spec has an order.
 	Rows []uint32 `protobuf:"varint,4,rep,packed,name=rows,proto3" json:"rows,omitempty"`
 	// On request, where to write the group's file.
-	Location      string `protobuf:"bytes,5,opt,name=location,proto3" json:"location,omitempty"`
+	Location string `protobuf:"bytes,5,opt,name=location,proto3" json:"location,omitempty"`
+	// For Paimon. -2 is the bucket of postponed rows.
+	Bucket        *int32 `protobuf:"varint,6,opt,name=bucket,proto3,oneof" json:"bucket,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -264,6 +297,13 @@ func (x *Group) GetLocation() string {
 	return ""
 }
 
+func (x *Group) GetBucket() int32 {
+	if x != nil && x.Bucket != nil {
+		return *x.Bucket
+	}
+	return 0
+}
+
 // One value of a partition tuple.
 type PartitionValue struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -287,7 +327,7 @@ type PartitionValue struct {
 	//	*PartitionValue_UuidValue
 	//	*PartitionValue_BytesValue
 	Value isPartitionValue_Value `protobuf_oneof:"value"`
-	// Iceberg's binary single-value form, as a manifest stores bounds. Unset for null.
+	// Iceberg's binary single-value form, as a manifest stores bounds. Unset for null, and for Paimon.
 	ManifestBytes []byte `protobuf:"bytes,20,opt,name=manifest_bytes,json=manifestBytes,proto3,oneof" json:"manifest_bytes,omitempty"`
 	// Iceberg's JSON single-value form, as JSON text.
 	Json          string `protobuf:"bytes,21,opt,name=json,proto3" json:"json,omitempty"`
@@ -562,7 +602,7 @@ type PackedGroups struct {
 	GroupCount uint32                 `protobuf:"varint,1,opt,name=group_count,json=groupCount,proto3" json:"group_count,omitempty"`
 	// A column for each partition field, in Arrow form.
 	Partitions []*Column `protobuf:"bytes,2,rep,name=partitions,proto3" json:"partitions,omitempty"`
-	// A binary array for each partition field.
+	// For Iceberg, a binary array for each partition field.
 	ManifestBytes []*ArrowData `protobuf:"bytes,3,rep,name=manifest_bytes,json=manifestBytes,proto3" json:"manifest_bytes,omitempty"`
 	// A string array.
 	Paths *ArrowData `protobuf:"bytes,4,opt,name=paths,proto3" json:"paths,omitempty"`
@@ -575,7 +615,9 @@ type PackedGroups struct {
 	// Takes the place of `PartitionResult.group_ids`, as little-endian uint32.
 	GroupIds []byte `protobuf:"bytes,8,opt,name=group_ids,json=groupIds,proto3" json:"group_ids,omitempty"`
 	// On request, a string array.
-	Locations     *ArrowData `protobuf:"bytes,9,opt,name=locations,proto3" json:"locations,omitempty"`
+	Locations *ArrowData `protobuf:"bytes,9,opt,name=locations,proto3" json:"locations,omitempty"`
+	// For Paimon, an int32 array.
+	Buckets       *ArrowData `protobuf:"bytes,10,opt,name=buckets,proto3" json:"buckets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -669,6 +711,13 @@ func (x *PackedGroups) GetGroupIds() []byte {
 func (x *PackedGroups) GetLocations() *ArrowData {
 	if x != nil {
 		return x.Locations
+	}
+	return nil
+}
+
+func (x *PackedGroups) GetBuckets() *ArrowData {
+	if x != nil {
+		return x.Buckets
 	}
 	return nil
 }
@@ -773,7 +822,10 @@ type Projection struct {
 	// Of the request's tuples, the indexes of those in which some row may match, ascending.
 	MayMatch []uint32 `protobuf:"varint,4,rep,packed,name=may_match,json=mayMatch,proto3" json:"may_match,omitempty"`
 	// And of those in which every row matches.
-	MatchWholly   []uint32 `protobuf:"varint,5,rep,packed,name=match_wholly,json=matchWholly,proto3" json:"match_wholly,omitempty"`
+	MatchWholly []uint32 `protobuf:"varint,5,rep,packed,name=match_wholly,json=matchWholly,proto3" json:"match_wholly,omitempty"`
+	// For Paimon, which has none of the above: the only buckets in which a row may match. Unset means
+	// that every bucket must be read.
+	Buckets       *BucketSet `protobuf:"bytes,6,opt,name=buckets,proto3" json:"buckets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -843,6 +895,58 @@ func (x *Projection) GetMatchWholly() []uint32 {
 	return nil
 }
 
+func (x *Projection) GetBuckets() *BucketSet {
+	if x != nil {
+		return x.Buckets
+	}
+	return nil
+}
+
+type BucketSet struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Ascending. Empty means that no row matches.
+	Buckets       []int32 `protobuf:"varint,1,rep,packed,name=buckets,proto3" json:"buckets,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BucketSet) Reset() {
+	*x = BucketSet{}
+	mi := &file_partitiond_v1_result_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BucketSet) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BucketSet) ProtoMessage() {}
+
+func (x *BucketSet) ProtoReflect() protoreflect.Message {
+	mi := &file_partitiond_v1_result_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BucketSet.ProtoReflect.Descriptor instead.
+func (*BucketSet) Descriptor() ([]byte, []int) {
+	return file_partitiond_v1_result_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *BucketSet) GetBuckets() []int32 {
+	if x != nil {
+		return x.Buckets
+	}
+	return nil
+}
+
 // A column as it was partitioned, in the table's type.
 type ReturnedColumn struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -856,7 +960,7 @@ type ReturnedColumn struct {
 
 func (x *ReturnedColumn) Reset() {
 	*x = ReturnedColumn{}
-	mi := &file_partitiond_v1_result_proto_msgTypes[6]
+	mi := &file_partitiond_v1_result_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -868,7 +972,7 @@ func (x *ReturnedColumn) String() string {
 func (*ReturnedColumn) ProtoMessage() {}
 
 func (x *ReturnedColumn) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_result_proto_msgTypes[6]
+	mi := &file_partitiond_v1_result_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -881,7 +985,7 @@ func (x *ReturnedColumn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReturnedColumn.ProtoReflect.Descriptor instead.
 func (*ReturnedColumn) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_result_proto_rawDescGZIP(), []int{6}
+	return file_partitiond_v1_result_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ReturnedColumn) GetPath() []string {
@@ -911,7 +1015,7 @@ type BadRows struct {
 
 func (x *BadRows) Reset() {
 	*x = BadRows{}
-	mi := &file_partitiond_v1_result_proto_msgTypes[7]
+	mi := &file_partitiond_v1_result_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -923,7 +1027,7 @@ func (x *BadRows) String() string {
 func (*BadRows) ProtoMessage() {}
 
 func (x *BadRows) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_result_proto_msgTypes[7]
+	mi := &file_partitiond_v1_result_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -936,7 +1040,7 @@ func (x *BadRows) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BadRows.ProtoReflect.Descriptor instead.
 func (*BadRows) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_result_proto_rawDescGZIP(), []int{7}
+	return file_partitiond_v1_result_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *BadRows) GetRows() []uint32 {
@@ -966,7 +1070,7 @@ type RowFault struct {
 
 func (x *RowFault) Reset() {
 	*x = RowFault{}
-	mi := &file_partitiond_v1_result_proto_msgTypes[8]
+	mi := &file_partitiond_v1_result_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -978,7 +1082,7 @@ func (x *RowFault) String() string {
 func (*RowFault) ProtoMessage() {}
 
 func (x *RowFault) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_result_proto_msgTypes[8]
+	mi := &file_partitiond_v1_result_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -991,7 +1095,7 @@ func (x *RowFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RowFault.ProtoReflect.Descriptor instead.
 func (*RowFault) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_result_proto_rawDescGZIP(), []int{8}
+	return file_partitiond_v1_result_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *RowFault) GetRow() uint32 {
@@ -1019,7 +1123,7 @@ var File_partitiond_v1_result_proto protoreflect.FileDescriptor
 
 const file_partitiond_v1_result_proto_rawDesc = "" +
 	"\n" +
-	"\x1apartitiond/v1/result.proto\x12\rpartitiond.v1\x1a\x19partitiond/v1/batch.proto\"\x85\x05\n" +
+	"\x1apartitiond/v1/result.proto\x12\rpartitiond.v1\x1a\x19partitiond/v1/batch.proto\"\x9b\x06\n" +
 	"\x0fPartitionResult\x12\x17\n" +
 	"\aspec_id\x18\x01 \x01(\x05R\x06specId\x12\x1b\n" +
 	"\trow_count\x18\x02 \x01(\rR\browCount\x12,\n" +
@@ -1035,14 +1139,20 @@ const file_partitiond_v1_result_proto_rawDesc = "" +
 	" \x03(\tR\x10undecidedColumns\x12'\n" +
 	"\rsort_order_id\x18\v \x01(\x05H\x00R\vsortOrderId\x88\x01\x01\x122\n" +
 	"\tsort_keys\x18\f \x01(\v2\x15.partitiond.v1.ColumnR\bsortKeys\x129\n" +
-	"\tsummaries\x18\r \x03(\v2\x1b.partitiond.v1.FieldSummaryR\tsummariesB\x10\n" +
-	"\x0e_sort_order_id\"\x9a\x01\n" +
+	"\tsummaries\x18\r \x03(\v2\x1b.partitiond.v1.FieldSummaryR\tsummaries\x12/\n" +
+	"\awriters\x18\x0e \x01(\v2\x15.partitiond.v1.ColumnR\awriters\x126\n" +
+	"\vsource_rows\x18\x0f \x01(\v2\x15.partitiond.v1.ColumnR\n" +
+	"sourceRows\x12+\n" +
+	"\x05kinds\x18\x10 \x01(\v2\x15.partitiond.v1.ColumnR\x05kindsB\x10\n" +
+	"\x0e_sort_order_id\"\xc2\x01\n" +
 	"\x05Group\x12;\n" +
 	"\tpartition\x18\x01 \x03(\v2\x1d.partitiond.v1.PartitionValueR\tpartition\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\x12\x10\n" +
 	"\x03key\x18\x03 \x01(\fR\x03key\x12\x12\n" +
 	"\x04rows\x18\x04 \x03(\rR\x04rows\x12\x1a\n" +
-	"\blocation\x18\x05 \x01(\tR\blocation\"\xdb\x04\n" +
+	"\blocation\x18\x05 \x01(\tR\blocation\x12\x1b\n" +
+	"\x06bucket\x18\x06 \x01(\x05H\x00R\x06bucket\x88\x01\x01B\t\n" +
+	"\a_bucket\"\xdb\x04\n" +
 	"\x0ePartitionValue\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12%\n" +
 	"\rboolean_value\x18\x02 \x01(\bH\x00R\fbooleanValue\x12\x1d\n" +
@@ -1068,7 +1178,7 @@ const file_partitiond_v1_result_proto_rawDesc = "" +
 	"\x0emanifest_bytes\x18\x14 \x01(\fH\x01R\rmanifestBytes\x88\x01\x01\x12\x12\n" +
 	"\x04json\x18\x15 \x01(\tR\x04jsonB\a\n" +
 	"\x05valueB\x11\n" +
-	"\x0f_manifest_bytes\"\x8f\x03\n" +
+	"\x0f_manifest_bytes\"\xc3\x03\n" +
 	"\fPackedGroups\x12\x1f\n" +
 	"\vgroup_count\x18\x01 \x01(\rR\n" +
 	"groupCount\x125\n" +
@@ -1082,7 +1192,9 @@ const file_partitiond_v1_result_proto_rawDesc = "" +
 	"rowOffsets\x12\x12\n" +
 	"\x04rows\x18\a \x01(\fR\x04rows\x12\x1b\n" +
 	"\tgroup_ids\x18\b \x01(\fR\bgroupIds\x126\n" +
-	"\tlocations\x18\t \x01(\v2\x18.partitiond.v1.ArrowDataR\tlocations\"\xfc\x01\n" +
+	"\tlocations\x18\t \x01(\v2\x18.partitiond.v1.ArrowDataR\tlocations\x122\n" +
+	"\abuckets\x18\n" +
+	" \x01(\v2\x18.partitiond.v1.ArrowDataR\abuckets\"\xfc\x01\n" +
 	"\fFieldSummary\x12#\n" +
 	"\rcontains_null\x18\x01 \x01(\bR\fcontainsNull\x12!\n" +
 	"\fcontains_nan\x18\x02 \x01(\bR\vcontainsNan\x12$\n" +
@@ -1093,7 +1205,7 @@ const file_partitiond_v1_result_proto_rawDesc = "" +
 	"\tlower_key\x18\x05 \x01(\fR\blowerKey\x12\x1b\n" +
 	"\tupper_key\x18\x06 \x01(\fR\bupperKeyB\x0e\n" +
 	"\f_lower_boundB\x0e\n" +
-	"\f_upper_bound\"\xad\x01\n" +
+	"\f_upper_bound\"\xe1\x01\n" +
 	"\n" +
 	"Projection\x12\x17\n" +
 	"\aspec_id\x18\x01 \x01(\x05R\x06specId\x12%\n" +
@@ -1101,7 +1213,10 @@ const file_partitiond_v1_result_proto_rawDesc = "" +
 	"\vstrict_json\x18\x03 \x01(\tR\n" +
 	"strictJson\x12\x1b\n" +
 	"\tmay_match\x18\x04 \x03(\rR\bmayMatch\x12!\n" +
-	"\fmatch_wholly\x18\x05 \x03(\rR\vmatchWholly\"S\n" +
+	"\fmatch_wholly\x18\x05 \x03(\rR\vmatchWholly\x122\n" +
+	"\abuckets\x18\x06 \x01(\v2\x18.partitiond.v1.BucketSetR\abuckets\"%\n" +
+	"\tBucketSet\x12\x18\n" +
+	"\abuckets\x18\x01 \x03(\x05R\abuckets\"S\n" +
 	"\x0eReturnedColumn\x12\x12\n" +
 	"\x04path\x18\x01 \x03(\tR\x04path\x12-\n" +
 	"\x06column\x18\x02 \x01(\v2\x15.partitiond.v1.ColumnR\x06column\"N\n" +
@@ -1126,7 +1241,7 @@ func file_partitiond_v1_result_proto_rawDescGZIP() []byte {
 	return file_partitiond_v1_result_proto_rawDescData
 }
 
-var file_partitiond_v1_result_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_partitiond_v1_result_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_partitiond_v1_result_proto_goTypes = []any{
 	(*PartitionResult)(nil), // 0: partitiond.v1.PartitionResult
 	(*Group)(nil),           // 1: partitiond.v1.Group
@@ -1134,33 +1249,39 @@ var file_partitiond_v1_result_proto_goTypes = []any{
 	(*PackedGroups)(nil),    // 3: partitiond.v1.PackedGroups
 	(*FieldSummary)(nil),    // 4: partitiond.v1.FieldSummary
 	(*Projection)(nil),      // 5: partitiond.v1.Projection
-	(*ReturnedColumn)(nil),  // 6: partitiond.v1.ReturnedColumn
-	(*BadRows)(nil),         // 7: partitiond.v1.BadRows
-	(*RowFault)(nil),        // 8: partitiond.v1.RowFault
-	(*Column)(nil),          // 9: partitiond.v1.Column
-	(*ArrowData)(nil),       // 10: partitiond.v1.ArrowData
+	(*BucketSet)(nil),       // 6: partitiond.v1.BucketSet
+	(*ReturnedColumn)(nil),  // 7: partitiond.v1.ReturnedColumn
+	(*BadRows)(nil),         // 8: partitiond.v1.BadRows
+	(*RowFault)(nil),        // 9: partitiond.v1.RowFault
+	(*Column)(nil),          // 10: partitiond.v1.Column
+	(*ArrowData)(nil),       // 11: partitiond.v1.ArrowData
 }
 var file_partitiond_v1_result_proto_depIdxs = []int32{
 	1,  // 0: partitiond.v1.PartitionResult.groups:type_name -> partitiond.v1.Group
 	3,  // 1: partitiond.v1.PartitionResult.packed_groups:type_name -> partitiond.v1.PackedGroups
-	9,  // 2: partitiond.v1.PartitionResult.row_tuples:type_name -> partitiond.v1.Column
-	6,  // 3: partitiond.v1.PartitionResult.returned_columns:type_name -> partitiond.v1.ReturnedColumn
-	7,  // 4: partitiond.v1.PartitionResult.bad_rows:type_name -> partitiond.v1.BadRows
-	9,  // 5: partitiond.v1.PartitionResult.sort_keys:type_name -> partitiond.v1.Column
+	10, // 2: partitiond.v1.PartitionResult.row_tuples:type_name -> partitiond.v1.Column
+	7,  // 3: partitiond.v1.PartitionResult.returned_columns:type_name -> partitiond.v1.ReturnedColumn
+	8,  // 4: partitiond.v1.PartitionResult.bad_rows:type_name -> partitiond.v1.BadRows
+	10, // 5: partitiond.v1.PartitionResult.sort_keys:type_name -> partitiond.v1.Column
 	4,  // 6: partitiond.v1.PartitionResult.summaries:type_name -> partitiond.v1.FieldSummary
-	2,  // 7: partitiond.v1.Group.partition:type_name -> partitiond.v1.PartitionValue
-	9,  // 8: partitiond.v1.PackedGroups.partitions:type_name -> partitiond.v1.Column
-	10, // 9: partitiond.v1.PackedGroups.manifest_bytes:type_name -> partitiond.v1.ArrowData
-	10, // 10: partitiond.v1.PackedGroups.paths:type_name -> partitiond.v1.ArrowData
-	10, // 11: partitiond.v1.PackedGroups.keys:type_name -> partitiond.v1.ArrowData
-	10, // 12: partitiond.v1.PackedGroups.locations:type_name -> partitiond.v1.ArrowData
-	9,  // 13: partitiond.v1.ReturnedColumn.column:type_name -> partitiond.v1.Column
-	8,  // 14: partitiond.v1.BadRows.faults:type_name -> partitiond.v1.RowFault
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	10, // 7: partitiond.v1.PartitionResult.writers:type_name -> partitiond.v1.Column
+	10, // 8: partitiond.v1.PartitionResult.source_rows:type_name -> partitiond.v1.Column
+	10, // 9: partitiond.v1.PartitionResult.kinds:type_name -> partitiond.v1.Column
+	2,  // 10: partitiond.v1.Group.partition:type_name -> partitiond.v1.PartitionValue
+	10, // 11: partitiond.v1.PackedGroups.partitions:type_name -> partitiond.v1.Column
+	11, // 12: partitiond.v1.PackedGroups.manifest_bytes:type_name -> partitiond.v1.ArrowData
+	11, // 13: partitiond.v1.PackedGroups.paths:type_name -> partitiond.v1.ArrowData
+	11, // 14: partitiond.v1.PackedGroups.keys:type_name -> partitiond.v1.ArrowData
+	11, // 15: partitiond.v1.PackedGroups.locations:type_name -> partitiond.v1.ArrowData
+	11, // 16: partitiond.v1.PackedGroups.buckets:type_name -> partitiond.v1.ArrowData
+	6,  // 17: partitiond.v1.Projection.buckets:type_name -> partitiond.v1.BucketSet
+	10, // 18: partitiond.v1.ReturnedColumn.column:type_name -> partitiond.v1.Column
+	9,  // 19: partitiond.v1.BadRows.faults:type_name -> partitiond.v1.RowFault
+	20, // [20:20] is the sub-list for method output_type
+	20, // [20:20] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_partitiond_v1_result_proto_init() }
@@ -1170,6 +1291,7 @@ func file_partitiond_v1_result_proto_init() {
 	}
 	file_partitiond_v1_batch_proto_init()
 	file_partitiond_v1_result_proto_msgTypes[0].OneofWrappers = []any{}
+	file_partitiond_v1_result_proto_msgTypes[1].OneofWrappers = []any{}
 	file_partitiond_v1_result_proto_msgTypes[2].OneofWrappers = []any{
 		(*PartitionValue_BooleanValue)(nil),
 		(*PartitionValue_IntValue)(nil),
@@ -1192,7 +1314,7 @@ func file_partitiond_v1_result_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_partitiond_v1_result_proto_rawDesc), len(file_partitiond_v1_result_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -85,6 +85,7 @@ type Spec struct {
 	//	*Spec_IcebergTable
 	//	*Spec_IcebergParts
 	//	*Spec_ShortForm
+	//	*Spec_PaimonSchema
 	Table isSpec_Table `protobuf_oneof:"table"`
 	// How to order the rows within each group. Unset keeps the batch's order.
 	Order         *RowOrder `protobuf:"bytes,16,opt,name=order,proto3" json:"order,omitempty"`
@@ -156,6 +157,15 @@ func (x *Spec) GetShortForm() *ShortForm {
 	return nil
 }
 
+func (x *Spec) GetPaimonSchema() *PaimonSchema {
+	if x != nil {
+		if x, ok := x.Table.(*Spec_PaimonSchema); ok {
+			return x.PaimonSchema
+		}
+	}
+	return nil
+}
+
 func (x *Spec) GetOrder() *RowOrder {
 	if x != nil {
 		return x.Order
@@ -179,11 +189,17 @@ type Spec_ShortForm struct {
 	ShortForm *ShortForm `protobuf:"bytes,3,opt,name=short_form,json=shortForm,proto3,oneof"`
 }
 
+type Spec_PaimonSchema struct {
+	PaimonSchema *PaimonSchema `protobuf:"bytes,4,opt,name=paimon_schema,json=paimonSchema,proto3,oneof"`
+}
+
 func (*Spec_IcebergTable) isSpec_Table() {}
 
 func (*Spec_IcebergParts) isSpec_Table() {}
 
 func (*Spec_ShortForm) isSpec_Table() {}
+
+func (*Spec_PaimonSchema) isSpec_Table() {}
 
 // An order of rows. Rows that it does not tell apart keep the batch's order.
 type RowOrder struct {
@@ -488,10 +504,59 @@ func (x *ShortForm) GetSortBy() string {
 	return ""
 }
 
+// A Paimon table.
+type PaimonSchema struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The table's latest schema file. The server reads its columns, its keys and the options that
+	// decide buckets and paths, and keeps, logs and echoes nothing else. Other options can hold
+	// credentials, so leave them out if you can.
+	Json          string `protobuf:"bytes,1,opt,name=json,proto3" json:"json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PaimonSchema) Reset() {
+	*x = PaimonSchema{}
+	mi := &file_partitiond_v1_spec_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PaimonSchema) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PaimonSchema) ProtoMessage() {}
+
+func (x *PaimonSchema) ProtoReflect() protoreflect.Message {
+	mi := &file_partitiond_v1_spec_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PaimonSchema.ProtoReflect.Descriptor instead.
+func (*PaimonSchema) Descriptor() ([]byte, []int) {
+	return file_partitiond_v1_spec_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *PaimonSchema) GetJson() string {
+	if x != nil {
+		return x.Json
+	}
+	return ""
+}
+
 // What a spec means, and what a writer must send for it.
 type Description struct {
-	state  protoimpl.MessageState `protogen:"open.v1"`
-	SpecId int32                  `protobuf:"varint,1,opt,name=spec_id,json=specId,proto3" json:"spec_id,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// For Paimon, the schema's id.
+	SpecId int32 `protobuf:"varint,1,opt,name=spec_id,json=specId,proto3" json:"spec_id,omitempty"`
 	// Whether rows can be placed under this spec.
 	Writable bool `protobuf:"varint,2,opt,name=writable,proto3" json:"writable,omitempty"`
 	// Why not, when `writable` is false.
@@ -506,13 +571,18 @@ type Description struct {
 	InputColumns []*InputColumn `protobuf:"bytes,7,rep,name=input_columns,json=inputColumns,proto3" json:"input_columns,omitempty"`
 	// Under ORDER_KIND_TABLE, the sort order in canonical JSON.
 	SortOrderJson string `protobuf:"bytes,8,opt,name=sort_order_json,json=sortOrderJson,proto3" json:"sort_order_json,omitempty"`
+	// For Paimon: `HASH_FIXED`, `BUCKET_UNAWARE` or `POSTPONE_MODE`, whose rows go to Partition, or
+	// `HASH_DYNAMIC` or `KEY_DYNAMIC`, whose rows go to AssignBuckets. Empty for Iceberg.
+	BucketMode string `protobuf:"bytes,9,opt,name=bucket_mode,json=bucketMode,proto3" json:"bucket_mode,omitempty"`
+	// For Paimon, the table's `bucket`.
+	BucketCount   int32 `protobuf:"varint,10,opt,name=bucket_count,json=bucketCount,proto3" json:"bucket_count,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Description) Reset() {
 	*x = Description{}
-	mi := &file_partitiond_v1_spec_proto_msgTypes[6]
+	mi := &file_partitiond_v1_spec_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -524,7 +594,7 @@ func (x *Description) String() string {
 func (*Description) ProtoMessage() {}
 
 func (x *Description) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_spec_proto_msgTypes[6]
+	mi := &file_partitiond_v1_spec_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -537,7 +607,7 @@ func (x *Description) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Description.ProtoReflect.Descriptor instead.
 func (*Description) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_spec_proto_rawDescGZIP(), []int{6}
+	return file_partitiond_v1_spec_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Description) GetSpecId() int32 {
@@ -596,6 +666,20 @@ func (x *Description) GetSortOrderJson() string {
 	return ""
 }
 
+func (x *Description) GetBucketMode() string {
+	if x != nil {
+		return x.BucketMode
+	}
+	return ""
+}
+
+func (x *Description) GetBucketCount() int32 {
+	if x != nil {
+		return x.BucketCount
+	}
+	return 0
+}
+
 // One position of the partition tuple.
 type PartitionField struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -617,7 +701,7 @@ type PartitionField struct {
 
 func (x *PartitionField) Reset() {
 	*x = PartitionField{}
-	mi := &file_partitiond_v1_spec_proto_msgTypes[7]
+	mi := &file_partitiond_v1_spec_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -629,7 +713,7 @@ func (x *PartitionField) String() string {
 func (*PartitionField) ProtoMessage() {}
 
 func (x *PartitionField) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_spec_proto_msgTypes[7]
+	mi := &file_partitiond_v1_spec_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -642,7 +726,7 @@ func (x *PartitionField) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PartitionField.ProtoReflect.Descriptor instead.
 func (*PartitionField) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_spec_proto_rawDescGZIP(), []int{7}
+	return file_partitiond_v1_spec_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *PartitionField) GetFieldId() int32 {
@@ -710,7 +794,7 @@ type InputColumn struct {
 
 func (x *InputColumn) Reset() {
 	*x = InputColumn{}
-	mi := &file_partitiond_v1_spec_proto_msgTypes[8]
+	mi := &file_partitiond_v1_spec_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -722,7 +806,7 @@ func (x *InputColumn) String() string {
 func (*InputColumn) ProtoMessage() {}
 
 func (x *InputColumn) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_spec_proto_msgTypes[8]
+	mi := &file_partitiond_v1_spec_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -735,7 +819,7 @@ func (x *InputColumn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InputColumn.ProtoReflect.Descriptor instead.
 func (*InputColumn) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_spec_proto_rawDescGZIP(), []int{8}
+	return file_partitiond_v1_spec_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *InputColumn) GetPath() []string {
@@ -770,12 +854,13 @@ var File_partitiond_v1_spec_proto protoreflect.FileDescriptor
 
 const file_partitiond_v1_spec_proto_rawDesc = "" +
 	"\n" +
-	"\x18partitiond/v1/spec.proto\x12\rpartitiond.v1\"\x81\x02\n" +
+	"\x18partitiond/v1/spec.proto\x12\rpartitiond.v1\"\xc5\x02\n" +
 	"\x04Spec\x12B\n" +
 	"\riceberg_table\x18\x01 \x01(\v2\x1b.partitiond.v1.IcebergTableH\x00R\ficebergTable\x12B\n" +
 	"\riceberg_parts\x18\x02 \x01(\v2\x1b.partitiond.v1.IcebergPartsH\x00R\ficebergParts\x129\n" +
 	"\n" +
-	"short_form\x18\x03 \x01(\v2\x18.partitiond.v1.ShortFormH\x00R\tshortForm\x12-\n" +
+	"short_form\x18\x03 \x01(\v2\x18.partitiond.v1.ShortFormH\x00R\tshortForm\x12B\n" +
+	"\rpaimon_schema\x18\x04 \x01(\v2\x1b.partitiond.v1.PaimonSchemaH\x00R\fpaimonSchema\x12-\n" +
 	"\x05order\x18\x10 \x01(\v2\x17.partitiond.v1.RowOrderR\x05orderB\a\n" +
 	"\x05table\"p\n" +
 	"\bRowOrder\x12,\n" +
@@ -800,7 +885,9 @@ const file_partitiond_v1_spec_proto_rawDesc = "" +
 	"\tShortForm\x12\x18\n" +
 	"\acolumns\x18\x01 \x01(\tR\acolumns\x12!\n" +
 	"\fpartition_by\x18\x02 \x01(\tR\vpartitionBy\x12\x17\n" +
-	"\asort_by\x18\x03 \x01(\tR\x06sortBy\"\xdc\x02\n" +
+	"\asort_by\x18\x03 \x01(\tR\x06sortBy\"\"\n" +
+	"\fPaimonSchema\x12\x12\n" +
+	"\x04json\x18\x01 \x01(\tR\x04json\"\xa0\x03\n" +
 	"\vDescription\x12\x17\n" +
 	"\aspec_id\x18\x01 \x01(\x05R\x06specId\x12\x1a\n" +
 	"\bwritable\x18\x02 \x01(\bR\bwritable\x12+\n" +
@@ -809,7 +896,11 @@ const file_partitiond_v1_spec_proto_rawDesc = "" +
 	"\tspec_json\x18\x05 \x01(\tR\bspecJson\x125\n" +
 	"\x06fields\x18\x06 \x03(\v2\x1d.partitiond.v1.PartitionFieldR\x06fields\x12?\n" +
 	"\rinput_columns\x18\a \x03(\v2\x1a.partitiond.v1.InputColumnR\finputColumns\x12&\n" +
-	"\x0fsort_order_json\x18\b \x01(\tR\rsortOrderJson\"\xd3\x01\n" +
+	"\x0fsort_order_json\x18\b \x01(\tR\rsortOrderJson\x12\x1f\n" +
+	"\vbucket_mode\x18\t \x01(\tR\n" +
+	"bucketMode\x12!\n" +
+	"\fbucket_count\x18\n" +
+	" \x01(\x05R\vbucketCount\"\xd3\x01\n" +
 	"\x0ePartitionField\x12\x19\n" +
 	"\bfield_id\x18\x01 \x01(\x05R\afieldId\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1c\n" +
@@ -844,7 +935,7 @@ func file_partitiond_v1_spec_proto_rawDescGZIP() []byte {
 }
 
 var file_partitiond_v1_spec_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_partitiond_v1_spec_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_partitiond_v1_spec_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_partitiond_v1_spec_proto_goTypes = []any{
 	(OrderKind)(0),         // 0: partitiond.v1.OrderKind
 	(*Spec)(nil),           // 1: partitiond.v1.Spec
@@ -853,24 +944,26 @@ var file_partitiond_v1_spec_proto_goTypes = []any{
 	(*IcebergTable)(nil),   // 4: partitiond.v1.IcebergTable
 	(*IcebergParts)(nil),   // 5: partitiond.v1.IcebergParts
 	(*ShortForm)(nil),      // 6: partitiond.v1.ShortForm
-	(*Description)(nil),    // 7: partitiond.v1.Description
-	(*PartitionField)(nil), // 8: partitiond.v1.PartitionField
-	(*InputColumn)(nil),    // 9: partitiond.v1.InputColumn
+	(*PaimonSchema)(nil),   // 7: partitiond.v1.PaimonSchema
+	(*Description)(nil),    // 8: partitiond.v1.Description
+	(*PartitionField)(nil), // 9: partitiond.v1.PartitionField
+	(*InputColumn)(nil),    // 10: partitiond.v1.InputColumn
 }
 var file_partitiond_v1_spec_proto_depIdxs = []int32{
-	4, // 0: partitiond.v1.Spec.iceberg_table:type_name -> partitiond.v1.IcebergTable
-	5, // 1: partitiond.v1.Spec.iceberg_parts:type_name -> partitiond.v1.IcebergParts
-	6, // 2: partitiond.v1.Spec.short_form:type_name -> partitiond.v1.ShortForm
-	2, // 3: partitiond.v1.Spec.order:type_name -> partitiond.v1.RowOrder
-	0, // 4: partitiond.v1.RowOrder.kind:type_name -> partitiond.v1.OrderKind
-	3, // 5: partitiond.v1.RowOrder.columns:type_name -> partitiond.v1.ClusterColumn
-	8, // 6: partitiond.v1.Description.fields:type_name -> partitiond.v1.PartitionField
-	9, // 7: partitiond.v1.Description.input_columns:type_name -> partitiond.v1.InputColumn
-	8, // [8:8] is the sub-list for method output_type
-	8, // [8:8] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	4,  // 0: partitiond.v1.Spec.iceberg_table:type_name -> partitiond.v1.IcebergTable
+	5,  // 1: partitiond.v1.Spec.iceberg_parts:type_name -> partitiond.v1.IcebergParts
+	6,  // 2: partitiond.v1.Spec.short_form:type_name -> partitiond.v1.ShortForm
+	7,  // 3: partitiond.v1.Spec.paimon_schema:type_name -> partitiond.v1.PaimonSchema
+	2,  // 4: partitiond.v1.Spec.order:type_name -> partitiond.v1.RowOrder
+	0,  // 5: partitiond.v1.RowOrder.kind:type_name -> partitiond.v1.OrderKind
+	3,  // 6: partitiond.v1.RowOrder.columns:type_name -> partitiond.v1.ClusterColumn
+	9,  // 7: partitiond.v1.Description.fields:type_name -> partitiond.v1.PartitionField
+	10, // 8: partitiond.v1.Description.input_columns:type_name -> partitiond.v1.InputColumn
+	9,  // [9:9] is the sub-list for method output_type
+	9,  // [9:9] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_partitiond_v1_spec_proto_init() }
@@ -882,6 +975,7 @@ func file_partitiond_v1_spec_proto_init() {
 		(*Spec_IcebergTable)(nil),
 		(*Spec_IcebergParts)(nil),
 		(*Spec_ShortForm)(nil),
+		(*Spec_PaimonSchema)(nil),
 	}
 	file_partitiond_v1_spec_proto_msgTypes[2].OneofWrappers = []any{}
 	file_partitiond_v1_spec_proto_msgTypes[3].OneofWrappers = []any{}
@@ -891,7 +985,7 @@ func file_partitiond_v1_spec_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_partitiond_v1_spec_proto_rawDesc), len(file_partitiond_v1_spec_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1,8 +1,10 @@
 """Client for partitiond, which tells a table's writers which file each row belongs in."""
 
+from partitiond._assigner import Assigner, Checkpoint, IndexFile
 from partitiond._client import AsyncClient, Client
 from partitiond._description import Description, InputColumn, PartitionField
 from partitiond._errors import (
+    AssignerLostError,
     BadRowError,
     DeadlineExceededError,
     InvalidFilterError,
@@ -11,6 +13,7 @@ from partitiond._errors import (
     LimitExceededError,
     MalformedBatchError,
     MissingColumnError,
+    MissingPartitionsError,
     OverloadedError,
     PartitiondError,
     TypeMismatchError,
@@ -21,13 +24,16 @@ from partitiond._options import ObjectStorageLayout
 from partitiond._order import Clustering
 from partitiond._projection import Projection
 from partitiond._result import FieldSummary, Group, Partitioning, RowFault
-from partitiond._spec import IcebergSpec
+from partitiond._spec import IcebergSpec, PaimonSpec
 from partitiond._tls import Tls
 from partitiond._values import EpochValue
 
 __all__ = [
+    "Assigner",
+    "AssignerLostError",
     "AsyncClient",
     "BadRowError",
+    "Checkpoint",
     "Client",
     "Clustering",
     "DeadlineExceededError",
@@ -36,6 +42,7 @@ __all__ = [
     "FieldSummary",
     "Group",
     "IcebergSpec",
+    "IndexFile",
     "InputColumn",
     "InvalidFilterError",
     "InvalidRequestError",
@@ -43,8 +50,10 @@ __all__ = [
     "LimitExceededError",
     "MalformedBatchError",
     "MissingColumnError",
+    "MissingPartitionsError",
     "ObjectStorageLayout",
     "OverloadedError",
+    "PaimonSpec",
     "PartitionField",
     "PartitiondError",
     "Partitioning",

@@ -12,7 +12,8 @@ from partitiond._options import BadRowPolicy, ObjectStorageLayout, read_options
 from partitiond._order import Clustering, row_order
 from partitiond._projection import Filter, Projection, Tuples
 from partitiond._result import Partitioning
-from partitiond._spec import IcebergSpec
+from partitiond._spec import PaimonSpec, TableSpec
+from partitiond._spelling import Partition, partition_json
 from partitiond._steps import Request, Steps
 from partitiond.v1 import partition_service_pb2 as api
 from partitiond.v1.spec_pb2 import Spec
@@ -33,14 +34,14 @@ class Calls:
         return (yield Request("/grpc.health.v1.Health/Check", b"", may_retry=False)) == _SERVING
 
     def describe(
-        self, spec: IcebergSpec, *, sort: bool = False, cluster: Clustering | None = None
+        self, spec: TableSpec, *, sort: bool = False, cluster: Clustering | None = None
     ) -> Steps[Description]:
         """Checks a spec and says what it means. `sort` and `cluster` are as for `partition`."""
         return (yield from describe(_serialize(spec, sort, cluster)))
 
     def partition(
         self,
-        spec: IcebergSpec,
+        spec: TableSpec,
         data: Any,
         *,
         zone: str | None = None,
@@ -54,6 +55,8 @@ class Calls:
         summaries: bool = False,
         locations: ObjectStorageLayout | None = None,
         return_converted_columns: bool = False,
+        bucket_counts: Iterable[tuple[Partition, int]] = (),
+        writer_count: int | None = None,
     ) -> Steps[Partitioning]:
         """Groups rows by partition. Returns the answer for all of them, or raises.
 
@@ -76,6 +79,9 @@ class Calls:
             locations: Also return where to write each group's file.
             return_converted_columns: Count as changed every column that had to be converted to
                 the table's type, even if no value changed.
+            bucket_counts: For Paimon's fixed buckets, each partition whose number of buckets is
+                not the table's, with that number.
+            writer_count: For Paimon, also return which of this many writers takes each row.
         """
         serialized = _serialize(spec, sort, cluster)
         options = api.PartitionOptions(
@@ -87,6 +93,11 @@ class Calls:
             sort_keys=sort_keys,
             summaries=summaries,
             locations=None if locations is None else dataclasses.asdict(locations),
+            bucket_counts=[
+                api.BucketCount(partition_json=partition_json(partition), count=count)
+                for partition, count in bucket_counts
+            ],
+            writer_count=writer_count,
         )
         description = yield from self._cached_description(serialized)
         rows = rows_of(data, [column.path for column in description.input_columns])
@@ -94,7 +105,12 @@ class Calls:
         return (yield from Job(serialized, ordered, options, rows, self._batch_size).run())
 
     def project(
-        self, spec: IcebergSpec, filter: Filter, tuples: Tuples | None = None
+        self,
+        spec: TableSpec,
+        filter: Filter,
+        tuples: Tuples | None = None,
+        *,
+        bucket_count: int | None = None,
     ) -> Steps[Projection]:
         """Turns a filter on rows into filters on partitions, and tests tuples against them.
 
@@ -102,18 +118,26 @@ class Calls:
             spec: The table's definition.
             filter: An Iceberg predicate in the REST catalog's JSON, as text or parsed.
             tuples: A result of `partition`, a table with a column for each partition field, or
-                dicts like `Group.partition`.
+                dicts like `Group.partition`. Not for Paimon.
+            bucket_count: For Paimon, the number of buckets that the files were written with, if it
+                is not the table's.
         """
         serialized = _serialize(spec)
         rows = None
         if tuples is not None:
+            if isinstance(spec, PaimonSpec):
+                raise ValueError("tuples can be tested only under an Iceberg spec")
             description = yield from self._cached_description(serialized)
             if isinstance(tuples, Partitioning) and tuples.spec_id != description.spec_id:
                 raise ValueError(
                     f"the tuples were made under spec {tuples.spec_id}, not {description.spec_id}"
                 )
             rows = _projection.tuple_rows(tuples, description.fields)
-        return (yield from _projection.project(serialized, filter, rows, self._batch_size))
+        return (
+            yield from _projection.project(
+                serialized, filter, rows, self._batch_size, bucket_count or 0
+            )
+        )
 
     def _cached_description(self, spec: bytes) -> Steps[Description]:
         description = self._descriptions.get(spec)
@@ -126,8 +150,8 @@ class Calls:
 
 
 def _serialize(spec: object, sort: bool = False, cluster: Clustering | None = None) -> bytes:
-    if not isinstance(spec, IcebergSpec):
-        raise TypeError(f"spec must be an IcebergSpec, not {type(spec).__name__}")
+    if not isinstance(spec, TableSpec):
+        raise TypeError(f"spec must be an IcebergSpec or a PaimonSpec, not {type(spec).__name__}")
     # Protobuf reads two messages end to end as one that has the fields of both.
     order: bytes = Spec(order=row_order(sort, cluster)).SerializeToString()
     return bytes(spec) + order

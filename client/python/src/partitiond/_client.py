@@ -4,36 +4,25 @@ from __future__ import annotations
 
 import asyncio
 import functools
-from collections.abc import Callable, Coroutine
-from dataclasses import dataclass
+from collections.abc import Callable, Coroutine, Iterable
 from typing import Any, ClassVar, Concatenate, Generic, ParamSpec, TypeVar
 
+from partitiond._assign_stream import AssignStream
+from partitiond._assigner import Assigner, Loader
 from partitiond._batches import BatchSize
 from partitiond._calls import Calls
 from partitiond._connection import AsyncConnection, Connection
-from partitiond._errors import PartitiondError
+from partitiond._options import BadRowPolicy, read_options
 from partitiond._retries import Patience
-from partitiond._steps import Request, Steps
+from partitiond._spec import PaimonSpec
+from partitiond._steps import Request, Steps, advance, run
 from partitiond._tls import Tls
+from partitiond.v1.partition_service_pb2 import OpenAssigner, PartitionOptions
+from partitiond.v1.spec_pb2 import Spec
 
 P = ParamSpec("P")
 T = TypeVar("T")
 C = TypeVar("C", Connection, AsyncConnection)
-
-
-@dataclass(frozen=True)
-class _Done(Generic[T]):
-    value: T
-
-
-def _advance(steps: Steps[T], outcome: bytes | PartitiondError | None) -> Request | _Done[T]:
-    """Hands over the outcome of the last request, if any, and works until the next one."""
-    try:
-        if outcome is None:
-            return next(steps)
-        return steps.throw(outcome) if isinstance(outcome, PartitiondError) else steps.send(outcome)
-    except StopIteration as finished:
-        return _Done(finished.value)
 
 
 def _blocking(
@@ -41,11 +30,7 @@ def _blocking(
 ) -> Callable[Concatenate[Client, P], T]:
     @functools.wraps(call)
     def method(self: Client, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        steps = call(self._calls, *args, **kwargs)
-        outcome = None
-        while isinstance(step := _advance(steps, outcome), Request):
-            outcome = self._connection.send(step)
-        return step.value
+        return run(call(self._calls, *args, **kwargs), self._connection.send)
 
     return method
 
@@ -58,7 +43,7 @@ def _awaitable(
         steps = call(self._calls, *args, **kwargs)
         outcome = None
         # Reading, encoding and merging take time that grows with the data, so a thread does them.
-        while isinstance(step := await asyncio.to_thread(_advance, steps, outcome), Request):
+        while isinstance(step := await asyncio.to_thread(advance, steps, outcome), Request):
             outcome = await self._connection.send(step)
         return step.value
 
@@ -91,7 +76,8 @@ class _BaseClient(Generic[C]):
             max_batch_rows: The most rows to send in one message.
             max_batch_bytes: The most bytes of values to send in one message.
         """
-        self._calls = Calls(BatchSize(max_batch_rows, max_batch_bytes))
+        self._batch_size = BatchSize(max_batch_rows, max_batch_bytes)
+        self._calls = Calls(self._batch_size)
         self._connection: C = self._connection_type(address, tls, Patience(timeout, retry_for))
 
 
@@ -104,6 +90,54 @@ class Client(_BaseClient[Connection]):
     describe = _blocking(Calls.describe)
     partition = _blocking(Calls.partition)
     project = _blocking(Calls.project)
+
+    def assigner(
+        self,
+        spec: PaimonSpec,
+        *,
+        base_snapshot_id: int | None = None,
+        loader: Loader | None = None,
+        kind_column: str | None = None,
+        assigner_count: int | None = None,
+        assigner_id: int | None = None,
+        zone: str | None = None,
+        may_be_absent: Iterable[str] = (),
+        bad_rows: BadRowPolicy = "fail",
+        group_ids: bool = False,
+        writer_count: int | None = None,
+    ) -> Assigner:
+        """Opens an assigner for a Paimon table whose buckets depend on its index.
+
+        Args:
+            spec: The table's definition.
+            base_snapshot_id: The snapshot that the index is loaded from. Checkpoints echo it.
+            loader: For HASH_DYNAMIC, gives a partition's index files by bucket when a row first
+                needs them.
+            kind_column: A string column that holds `+I`, `-U`, `+U` or `-D` for each row.
+            assigner_count: How many parallel assigners share the table, if not as its options say.
+            assigner_id: Which of them this is. By default it plays them all.
+
+        The other arguments are as for `partition`.
+        """
+        description = self.describe(spec)
+        options = PartitionOptions(
+            read=read_options(zone, may_be_absent, bad_rows),
+            packed=True,
+            group_ids=group_ids,
+            writer_count=writer_count,
+            # A message cannot be assigned twice to get a column that a later one changes.
+            return_converted_columns=True,
+        )
+        opening = OpenAssigner(
+            spec=Spec.FromString(bytes(spec)),
+            options=options,
+            base_snapshot_id=base_snapshot_id,
+            kind_column=kind_column,
+            assigner_count=assigner_count,
+            assigner_id=assigner_id,
+        )
+        stream = AssignStream(self._connection, opening)
+        return Assigner(stream, opening, description, self._batch_size, loader)
 
     def close(self) -> None:
         self._connection.close()

@@ -1,9 +1,9 @@
-"""Channels to the server. All I/O is here."""
+"""Channels to the server."""
 
 import asyncio
 import functools
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any
 
@@ -33,22 +33,30 @@ _CHANNEL_OPTIONS: dict[str, int | str] = {
 
 class Connection:
     def __init__(self, address: str, tls: Tls | None, patience: Patience) -> None:
-        self._patience = patience
+        self.patience = patience
         self._channel = _channel_opener(grpc, address, tls)()
         self._closed = threading.Event()
 
     def send(self, request: Request) -> bytes | PartitiondError:
         """The reply, or the failure that retries did not overcome."""
         start = self._channel.unary_unary(request.method)
-        attempts = Attempts(self._patience, request.may_retry)
+        attempts = Attempts(self.patience, request.may_retry)
         while True:
             try:
                 return bytes(start(request.body, timeout=attempts.time_left()))
             except grpc.RpcError as failure:
                 error = from_failed_call(failure)
-            pause = attempts.pause_after(error)
-            if pause is None or self._closed.wait(pause):
+            if not self.wait_to_retry(attempts, error):
                 return error
+
+    def wait_to_retry(self, attempts: Attempts, error: PartitiondError) -> bool:
+        """Pauses before the next attempt, or says that there is to be none."""
+        pause = attempts.pause_after(error)
+        return pause is not None and not self._closed.wait(pause)
+
+    def start_stream(self, method: str, requests: Iterator[bytes]) -> Any:
+        """A gRPC call, which is an iterator of replies."""
+        return self._channel.stream_stream(method)(requests)
 
     def close(self) -> None:
         self._closed.set()

@@ -41,7 +41,8 @@ class InputColumn:
 class Description:
     """A spec's partition fields, the columns it needs, and whether rows can be placed under it.
 
-    `sort_order` is the table's, as parsed JSON, if sorting was asked for.
+    `sort_order` is the table's, as parsed JSON, if sorting was asked for. `bucket_mode`, such
+    as "HASH_FIXED", and `bucket_count` are None for Iceberg.
     """
 
     spec_id: int
@@ -52,6 +53,8 @@ class Description:
     partition_type: dict[str, Any]
     spec_json: str
     sort_order: dict[str, Any] | None
+    bucket_mode: str | None
+    bucket_count: int | None
 
 
 def describe(spec: bytes) -> Steps[Description]:
@@ -73,4 +76,6 @@ def describe(spec: bytes) -> Steps[Description]:
         partition_type=json.loads(said.partition_type_json),
         spec_json=said.spec_json,
         sort_order=json.loads(said.sort_order_json) if said.sort_order_json else None,
+        bucket_mode=said.bucket_mode or None,
+        bucket_count=said.bucket_count if said.bucket_mode else None,
     )

@@ -1,6 +1,8 @@
 """The exceptions, and how a failed call becomes one."""
 
 import re
+from collections.abc import Sequence
+from typing import Any
 
 import grpc
 
@@ -81,6 +83,16 @@ class DeadlineExceededError(PartitiondError):
     """The server did not answer within the client's timeout."""
 
 
+class MissingPartitionsError(PartitiondError):
+    """Nothing was assigned, since `partitions` are not complete. Load them and repeat the call."""
+
+    partitions: Sequence[dict[str, Any]] = ()
+
+
+class AssignerLostError(PartitiondError):
+    """The assigner's index is gone. Discard what is not committed, then reload and replay."""
+
+
 _BY_REASON: dict[str, type[PartitiondError]] = {
     "INVALID_REQUEST": InvalidRequestError,
     "INVALID_SPEC": InvalidSpecError,
@@ -112,9 +124,30 @@ def _transport_error(code: grpc.StatusCode, message: str) -> type[PartitiondErro
 
 
 def from_failed_call(call: grpc.RpcError) -> PartitiondError:
-    info = _error_info(call)
-    message = call.details() or call.code().name
-    kind = _BY_REASON.get(info.reason) or _transport_error(call.code(), message)
+    status = error_pb2.RichStatus()
+    for key, value in call.trailing_metadata() or ():
+        if key == "grpc-status-details-bin":
+            status.ParseFromString(value)
+    return _typed(call.code(), call.details() or call.code().name, _error_info(status))
+
+
+def from_refusal(status: error_pb2.RichStatus) -> PartitiondError:
+    return _typed(grpc.StatusCode.UNKNOWN, status.message, _error_info(status))
+
+
+def assigner_lost(why: str, error: BaseException) -> AssignerLostError:
+    return AssignerLostError(
+        f"{why}: {str(error) or type(error).__name__}; discard what is not committed, open a new "
+        "assigner, load the last snapshot and replay",
+        **{
+            name: getattr(error, name) if isinstance(error, PartitiondError) else None
+            for name in ("field", "row", "cause", "limit")
+        },
+    )
+
+
+def _typed(code: grpc.StatusCode, message: str, info: error_pb2.ErrorInfo) -> PartitiondError:
+    kind = _BY_REASON.get(info.reason) or _transport_error(code, message)
     row = info.metadata.get("row")
     return kind(
         message,
@@ -133,11 +166,9 @@ def renumber(error: PartitiondError, first_row: int) -> None:
         error.row = row
 
 
-def _error_info(call: grpc.RpcError) -> error_pb2.ErrorInfo:
+def _error_info(status: error_pb2.RichStatus) -> error_pb2.ErrorInfo:
     info = error_pb2.ErrorInfo()
-    for key, value in call.trailing_metadata() or ():
-        if key == "grpc-status-details-bin":
-            for detail in error_pb2.RichStatus.FromString(value).details:
-                if detail.type_url.endswith("/google.rpc.ErrorInfo"):
-                    info.ParseFromString(detail.value)
+    for detail in status.details:
+        if detail.type_url.endswith("/google.rpc.ErrorInfo"):
+            info.ParseFromString(detail.value)
     return info

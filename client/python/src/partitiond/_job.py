@@ -1,8 +1,7 @@
 """One call of `partition`, as a series of requests."""
 
-from typing import NamedTuple
-
 from partitiond import _merge
+from partitiond._answer import Answer
 from partitiond._batches import BatchSize, JsonRows, Rows
 from partitiond._errors import MissingColumnError
 from partitiond._result import Partitioning
@@ -14,12 +13,6 @@ from partitiond.v1.partition_service_pb2 import (
     PartitionResponse,
 )
 from partitiond.v1.result_pb2 import PartitionResult
-
-
-class _Answer(NamedTuple):
-    rows: Rows
-    first_row: int
-    reply: PartitionResult
 
 
 class Job:
@@ -40,15 +33,15 @@ class Job:
         for name in _merge.absent_columns([answer.reply for answer in answers]):
             if name in self._missing_so_far:
                 raise self._missing_so_far[name]
-        replies = yield from self._with_whole_changed_columns(answers)
-        return _merge.merge(replies, self._options, self._ordered)
+        answers = yield from self._with_whole_changed_columns(answers)
+        return _merge.merge(answers, self._options, self._ordered)
 
-    def _place(self, rows: Rows, first_row: int) -> Steps[list[_Answer]]:
+    def _place(self, rows: Rows, first_row: int) -> Steps[list[Answer]]:
         answers = yield from in_batches(rows, self._size, self._ask, first_row)
         # A batch of blank lines says nothing about which columns are absent or changed.
         return [answer for answer in answers if answer.reply.row_count] or answers[:1]
 
-    def _ask(self, rows: Rows, batch: Message, first_row: int) -> Steps[tuple[_Answer, int]]:
+    def _ask(self, rows: Rows, batch: Message, first_row: int) -> Steps[tuple[Answer, int]]:
         while True:
             try:
                 response = yield self._request(rows, batch, first_row)
@@ -57,8 +50,7 @@ class Job:
                 if not self._put_off(rows, error):
                     raise
         reply = PartitionResponse.FromString(response).result
-        _merge.check_whole(reply, rows.count)
-        return _Answer(rows, first_row, reply), reply.row_count
+        return Answer.checked(rows, first_row, reply), reply.row_count
 
     def _request(self, rows: Rows, batch: Message, first_row: int) -> Request:
         options = PartitionOptions()
@@ -82,21 +74,21 @@ class Job:
         absent.append(error.field)
         return True
 
-    def _with_whole_changed_columns(self, answers: list[_Answer]) -> Steps[list[PartitionResult]]:
+    def _with_whole_changed_columns(self, answers: list[Answer]) -> Steps[list[Answer]]:
         """Asks again for each batch that did not return a column which another batch changed."""
         changed = {path for answer in answers for path in _returned_paths(answer.reply)}
         self._options.return_converted_columns = True
-        replies = []
-        for rows, first_row, reply in answers:
-            if changed <= _returned_paths(reply):
-                replies.append(reply)
+        complete = []
+        for answer in answers:
+            if changed <= _returned_paths(answer.reply):
+                complete.append(answer)
                 continue
-            for *_, second in (yield from self._place(rows, first_row)):
-                wanted = [c for c in second.returned_columns if tuple(c.path) in changed]
-                second.ClearField("returned_columns")
-                second.returned_columns.extend(wanted)
-                replies.append(second)
-        return replies
+            for second in (yield from self._place(answer.rows, answer.first_row)):
+                wanted = [c for c in second.reply.returned_columns if tuple(c.path) in changed]
+                second.reply.ClearField("returned_columns")
+                second.reply.returned_columns.extend(wanted)
+                complete.append(second)
+        return complete
 
 
 def _returned_paths(reply: PartitionResult) -> set[tuple[str, ...]]:

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from partitiond._answer import Answer
 from partitiond._decode import to_array
-from partitiond._errors import PartitiondError
 from partitiond._result import NO_GROUP, FieldSummary, Indexes, PackedGroups, Partitioning, RowFault
 from partitiond._sorted_runs import merge_runs
 from partitiond.v1 import result_pb2
@@ -21,35 +21,19 @@ _MAX_FAULTS = 1000
 Replies = Sequence[result_pb2.PartitionResult]
 
 
-def check_whole(reply: result_pb2.PartitionResult, rows_sent: int) -> None:
-    """Raises unless the groups and the bad rows add up to the rows that were sent."""
-    packed = reply.packed_groups
-    offsets = _uint32s(packed.row_offsets)
-    placed = int(offsets[-1]) - int(offsets[0]) if packed.group_count and len(offsets) else 0
-    listed = placed + len(reply.bad_rows.rows)
-    if not reply.row_count == listed == rows_sent or (
-        placed
-        and not (
-            packed.keys.length == packed.group_count == len(offsets) - 1
-            and len(_uint32s(packed.rows)) == placed
-        )
-    ):
-        raise PartitiondError(
-            f"the reply does not add up: it counts {reply.row_count} rows and lists {listed}, "
-            f"of {rows_sent} sent"
-        )
-
-
-def merge(replies: Replies, options: PartitionOptions, ordered: bool) -> Partitioning:
-    """`replies` are in row order, and all return the same columns.
-
-    If there are several and their groups are `ordered`, they have sort keys.
+def merge(answers: Sequence[Answer], options: PartitionOptions, ordered: bool) -> Partitioning:
+    """`answers` are in row order. If there are several and their groups are `ordered`, they have
+    sort keys.
     """
+    replies = [answer.reply for answer in answers]
     *starts, row_count = itertools.accumulate((r.row_count for r in replies), initial=0)
-    index_type = np.dtype(np.uint32 if row_count <= 2**32 else np.uint64)
+    *write_starts, write_count = itertools.accumulate((a.write_count for a in answers), initial=0)
+    index_type = np.dtype(np.uint32 if max(row_count, write_count) <= 2**32 else np.uint64)
     first_rows = np.array(starts, index_type)
     packed = [reply.packed_groups for reply in replies]
-    groups, merged_ids = _merge_groups(packed, first_rows, options.HasField("locations"))
+    groups, merged_ids = _merge_groups(
+        packed, np.array(write_starts, index_type), options.HasField("locations")
+    )
     must_merge_runs = ordered and len(replies) > 1 and len(groups.rows) > 0
     sort_keys = None
     if must_merge_runs or options.sort_keys:
@@ -73,11 +57,14 @@ def merge(replies: Replies, options: PartitionOptions, ordered: bool) -> Partiti
         row_tuples=pa.table(_named(r.row_tuples for r in replies)) if options.row_tuples else None,
         bad_rows=np.concatenate(bad_rows),
         faults=tuple(itertools.islice(faults, _MAX_FAULTS)),
-        changed_columns=_changed_columns(replies),
+        changed_columns=_changed_columns(answers),
         absent_columns=absent_columns(replies),
         sort_order_id=replies[0].sort_order_id if replies[0].HasField("sort_order_id") else None,
         sort_keys=sort_keys if options.sort_keys else None,
         summaries=_summaries(replies) if options.summaries else None,
+        writers=_chunked(r.writers.arrow for r in replies) if options.writer_count else None,
+        source_rows=_source_rows(answers, first_rows),
+        kinds=_kinds(answers),
         _packed=groups,
     )
 
@@ -100,9 +87,34 @@ def _named(batches: Iterable[Iterable[Column]]) -> dict[str, pa.ChunkedArray]:
     }
 
 
-def _changed_columns(replies: Replies) -> dict[tuple[str, ...], pa.ChunkedArray]:
-    batches = [{tuple(c.path): c.column.arrow for c in r.returned_columns} for r in replies]
-    return {path: _chunked(batch[path] for batch in batches) for path in batches[0]}
+def _changed_columns(answers: Sequence[Answer]) -> dict[tuple[str, ...], pa.ChunkedArray]:
+    batches = [
+        {tuple(c.path): to_array(c.column.arrow) for c in answer.reply.returned_columns}
+        for answer in answers
+    ]
+    types = {path: values.type for batch in batches for path, values in batch.items()}
+    return {
+        path: pa.chunked_array(
+            [
+                batch[path] if path in batch else answer.unchanged_column(path, kind)
+                for answer, batch in zip(answers, batches, strict=True)
+            ]
+        )
+        for path, kind in types.items()
+    }
+
+
+def _source_rows(answers: Sequence[Answer], first_rows: Indexes) -> Indexes | None:
+    if not any(answer.reply.HasField("source_rows") for answer in answers):
+        return None
+    pairs = zip(answers, first_rows, strict=True)
+    return np.concatenate([a.source_rows().astype(first_rows.dtype) + first for a, first in pairs])
+
+
+def _kinds(answers: Sequence[Answer]) -> pa.ChunkedArray | None:
+    if not any(answer.reply.HasField("kinds") for answer in answers):
+        return None
+    return pa.chunked_array([answer.kinds() for answer in answers])
 
 
 def _summaries(replies: Replies) -> tuple[FieldSummary, ...]:
@@ -132,9 +144,12 @@ def _merge_groups(
     paths = _chunked(batch.paths for batch in batches)
     keys = _chunked(batch.keys for batch in batches)
     locations = _chunked(batch.locations for batch in batches) if located else None
+    buckets = _chunked(b.buckets for b in batches) if batches[0].HasField("buckets") else None
     if len(batches) == 1 or len(keys) == 0:
         offsets, rows = _uint32s(batches[0].row_offsets), _uint32s(batches[0].rows)
-        groups = PackedGroups(partitions, manifest_bytes, paths, keys, locations, offsets, rows)
+        groups = PackedGroups(
+            partitions, manifest_bytes, paths, keys, locations, buckets, offsets, rows
+        )
         return groups, np.arange(len(keys))
 
     # Arrow numbers distinct values as it meets them, so a group is new when it raises the maximum.
@@ -147,6 +162,7 @@ def _merge_groups(
         paths.filter(is_new),
         keys.filter(is_new),
         None if locations is None else locations.filter(is_new),
+        None if buckets is None else buckets.filter(is_new),
         *_merge_rows(batches, first_rows, merged_ids),
     )
     return groups, merged_ids

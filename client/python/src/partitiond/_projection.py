@@ -32,6 +32,8 @@ class Projection:
         may_match: The positions of the given tuples in which some row may match, ascending. None
             if no tuples were given.
         match_wholly: Likewise, of those in which every row matches.
+        buckets: For Paimon, the only buckets in which a row may match, or None if all must be
+            read. Its partitions are not pruned: `inclusive` is True and `strict` is False.
     """
 
     spec_id: int
@@ -39,6 +41,7 @@ class Projection:
     strict: dict[str, Any] | bool
     may_match: list[int] | None
     match_wholly: list[int] | None
+    buckets: list[int] | None
 
 
 def tuple_rows(tuples: Tuples, fields: Sequence[PartitionField]) -> Rows:
@@ -62,15 +65,16 @@ def _line(row: int, values: Mapping[str, Any], fields: Sequence[PartitionField])
 
 
 def project(
-    spec: bytes, row_filter: Filter, tuples: Rows | None, size: BatchSize
+    spec: bytes, row_filter: Filter, tuples: Rows | None, size: BatchSize, bucket_count: int
 ) -> Steps[Projection]:
     text = row_filter if isinstance(row_filter, str | bytes) else to_json(row_filter)
     filter_json = text.encode() if isinstance(text, str) else text
+    settings = ProjectRequest(bucket_count=bucket_count).SerializeToString()
     may_match: list[int] = []
     match_wholly: list[int] = []
 
     def send(batch: Message | None) -> Steps[Any]:
-        request = Message().add_bytes(ProjectRequest.SPEC_FIELD_NUMBER, spec)
+        request = Message(settings).add_bytes(ProjectRequest.SPEC_FIELD_NUMBER, spec)
         request.add_bytes(ProjectRequest.FILTER_JSON_FIELD_NUMBER, filter_json)
         if batch is not None:
             request.add_message(ProjectRequest.TUPLES_FIELD_NUMBER, batch)
@@ -88,8 +92,9 @@ def project(
         said, *_ = yield from in_batches(tuples, size, test)
     return Projection(
         spec_id=said.spec_id,
-        inclusive=json.loads(said.inclusive_json),
-        strict=json.loads(said.strict_json),
+        inclusive=json.loads(said.inclusive_json or "true"),
+        strict=json.loads(said.strict_json or "false"),
         may_match=None if tuples is None else may_match,
         match_wholly=None if tuples is None else match_wholly,
+        buckets=list(said.buckets.buckets) if said.HasField("buckets") else None,
     )

@@ -11,6 +11,7 @@ import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
 
+from partitiond._rewrite import take_rows, with_column
 from partitiond._values import PythonValues
 
 Indexes = npt.NDArray[np.integer[Any]]
@@ -50,6 +51,7 @@ class PackedGroups:
     paths: pa.ChunkedArray
     keys: pa.ChunkedArray
     locations: pa.ChunkedArray | None
+    buckets: pa.ChunkedArray | None
     row_offsets: Indexes
     rows: Indexes
 
@@ -63,6 +65,7 @@ class _GroupValues:
         self.paths = PythonValues(packed.paths)
         self.keys = PythonValues(packed.keys)
         self.locations = None if packed.locations is None else PythonValues(packed.locations)
+        self.buckets = None if packed.buckets is None else PythonValues(packed.buckets)
         self.row_offsets = packed.row_offsets
         self.rows = packed.rows
 
@@ -103,8 +106,14 @@ class Group:
         return None if locations is None else str(locations[self._index])
 
     @property
+    def bucket(self) -> int | None:
+        """For Paimon, the bucket. -2 is that of postponed rows."""
+        buckets = self._values.buckets
+        return None if buckets is None else int(buckets[self._index])
+
+    @property
     def rows(self) -> Indexes:
-        """Positions in the caller's data, ascending unless an order was asked for. Read-only."""
+        """Positions in the rows to write, ascending unless an order was asked for. Read-only."""
         offsets = self._values.row_offsets
         return self._values.rows[offsets[self._index] : offsets[self._index + 1]]
 
@@ -115,6 +124,9 @@ class Group:
 @dataclass(frozen=True, repr=False, eq=False)
 class Partitioning(Sequence[Group]):
     """The groups, in order of first appearance. Each row is in one of them or in `bad_rows`.
+
+    The rows to write are the caller's, one for one, unless there are `source_rows`. Only
+    `row_count`, `bad_rows` and `faults` then still count the caller's rows.
 
     Attributes:
         spec_id: The spec that made the tuples. Commit the files under this one.
@@ -129,6 +141,9 @@ class Partitioning(Sequence[Group]):
         sort_order_id: With `sort`, the id of the order that the rows are in; 0 if there is none.
         sort_keys: On request, bytes for each row that compare as the rows do; null for a bad row.
         summaries: On request, one for each partition field.
+        writers: On request, each row's Paimon writer; null for a bad row.
+        source_rows: If a row can become none or several, the caller's row for each row to write.
+        kinds: From an assigner, each row's kind: `+I`, `-U`, `+U` or `-D`. None if all are `+I`.
     """
 
     spec_id: int
@@ -142,7 +157,33 @@ class Partitioning(Sequence[Group]):
     sort_order_id: int | None
     sort_keys: pa.ChunkedArray | None
     summaries: tuple[FieldSummary, ...] | None
+    writers: pa.ChunkedArray | None
+    source_rows: Indexes | None
+    kinds: pa.ChunkedArray | None
     _packed: PackedGroups
+    _kind_column: str = ""
+
+    def rows_to_write(self, data: Any) -> pa.Table:
+        """The table that the groups' rows index, made from the Arrow data or frame that was given.
+
+        It has `changed_columns` in place. Any `kinds` are in the assigner's `kind_column`, or else
+        in a new column, `_row_kind`.
+        """
+        table = pa.table(data)
+        if table.num_rows != self.row_count:
+            raise ValueError(f"the result is for {self.row_count} rows, not {table.num_rows}")
+        if self.source_rows is not None:
+            table = take_rows(table, pa.array(self.source_rows))
+        for path, values in self.changed_columns.items():
+            table = with_column(table, path, values)
+        if self.kinds is not None:
+            table = with_column(table, (self._kind_column or "_row_kind",), self.kinds)
+        return table
+
+    @property
+    def buckets(self) -> pa.ChunkedArray | None:
+        """For Paimon, each group's bucket."""
+        return self._packed.buckets
 
     @property
     def partitions(self) -> pa.Table:

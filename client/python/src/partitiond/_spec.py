@@ -14,7 +14,28 @@ if TYPE_CHECKING:
     from pyiceberg.table import Table
 
 
-class IcebergSpec:
+class TableSpec:
+    """What the specs of all table formats share."""
+
+    __slots__ = ("_wire",)
+    _wire: bytes
+
+    def __bytes__(self) -> bytes:
+        """The serialized `partitiond.v1.Spec`: all that is sent of the table."""
+        return self._wire
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, TableSpec) and self._wire == other._wire
+
+    def __hash__(self) -> int:
+        return hash(self._wire)
+
+    def __repr__(self) -> str:
+        text = text_format.MessageToString(spec_pb2.Spec.FromString(self._wire), as_one_line=True)
+        return "{}({})".format(type(self).__name__, text.replace('\\"', '"'))
+
+
+class IcebergSpec(TableSpec):
     """An Iceberg table's schema, partition spec and sort order.
 
     Documents are JSON text, bytes or parsed JSON. Anything in them that partitioning does not
@@ -22,7 +43,7 @@ class IcebergSpec:
     hashable and picklable.
     """
 
-    __slots__ = ("_wire",)
+    __slots__ = ()
 
     def __init__(
         self, schema_json: Document, spec_json: Document, sort_order_json: Document | None = None
@@ -35,7 +56,7 @@ class IcebergSpec:
             parts.sort_order_json = _table_json.strip(
                 sort_order_json, _table_json.SORT_ORDER, "the sort order"
             )
-        self._wire: bytes = spec_pb2.Spec(iceberg_parts=parts).SerializeToString()
+        self._wire = spec_pb2.Spec(iceberg_parts=parts).SerializeToString()
 
     @classmethod
     def from_metadata(cls, metadata: Document, spec_id: int | None = None) -> IcebergSpec:
@@ -61,16 +82,15 @@ class IcebergSpec:
         spec._wire = message.SerializeToString()
         return spec
 
-    def __bytes__(self) -> bytes:
-        """The serialized `partitiond.v1.Spec`: all that is sent of the table."""
-        return self._wire
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, IcebergSpec) and self._wire == other._wire
+class PaimonSpec(TableSpec):
+    """A Paimon table, from its latest schema file as JSON text, bytes or parsed JSON.
 
-    def __hash__(self) -> int:
-        return hash(self._wire)
+    Comments, and all options but those that decide buckets and paths, are dropped at once.
+    """
 
-    def __repr__(self) -> str:
-        text = text_format.MessageToString(spec_pb2.Spec.FromString(self._wire), as_one_line=True)
-        return "IcebergSpec({})".format(text.replace('\\"', '"'))
+    __slots__ = ()
+
+    def __init__(self, schema_json: Document) -> None:
+        text = _table_json.strip(schema_json, _table_json.PAIMON_SCHEMA, "the schema")
+        self._wire = spec_pb2.Spec(paimon_schema={"json": text}).SerializeToString()

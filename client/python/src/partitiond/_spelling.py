@@ -13,6 +13,13 @@ import numpy as np
 
 from partitiond._values import EpochValue
 
+# A Paimon partition: each partition column's value, or JSON text of them.
+Partition = Mapping[str, Any] | str
+
+
+def partition_json(partition: Partition) -> str:
+    return partition if isinstance(partition, str) else to_json(partition)
+
 
 def to_json(value: Any) -> str:
     """One line of JSON. Raises TypeError for a value that is of no Iceberg type."""

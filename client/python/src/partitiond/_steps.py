@@ -1,7 +1,8 @@
 """Work written as a series of requests. It does no I/O, so either client can run it."""
 
 from collections.abc import Callable, Generator
-from typing import NamedTuple, TypeVar
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar
 
 from partitiond._batches import ANY_SIZE, BatchSize, Rows
 from partitiond._encode import OverBudgetError
@@ -9,6 +10,9 @@ from partitiond._errors import LimitExceededError, PartitiondError, renumber
 from partitiond._wire import Message
 
 T = TypeVar("T")
+
+# These limit an index, which a batch fills just as much in halves.
+_INDEX_LIMITS = ("max-index-memory", "max-scratch-bytes", "scratch-dir")
 
 
 class Request(NamedTuple):
@@ -19,6 +23,28 @@ class Request(NamedTuple):
 
 # Yields each request. Send in its reply, or throw in its PartitiondError.
 Steps = Generator[Request, bytes, T]
+
+
+@dataclass(frozen=True)
+class Done(Generic[T]):
+    value: T
+
+
+def advance(steps: Steps[T], outcome: bytes | PartitiondError | None) -> Request | Done[T]:
+    """Hands over the outcome of the last request, if any, and works until the next one."""
+    try:
+        if outcome is None:
+            return next(steps)
+        return steps.throw(outcome) if isinstance(outcome, PartitiondError) else steps.send(outcome)
+    except StopIteration as finished:
+        return Done(finished.value)
+
+
+def run(steps: Steps[T], send: Callable[[Request], bytes | PartitiondError]) -> T:
+    outcome = None
+    while isinstance(step := advance(steps, outcome), Request):
+        outcome = send(step)
+    return step.value
 
 
 def service_request(name: str, body: Message) -> Request:
@@ -45,7 +71,8 @@ def in_batches(
         except OverBudgetError:
             pending += reversed(batch.halves())
         except PartitiondError as error:
-            halves = batch.halves() if isinstance(error, LimitExceededError) else []
+            too_large = isinstance(error, LimitExceededError) and error.limit not in _INDEX_LIMITS
+            halves = batch.halves() if too_large else []
             if not halves:
                 renumber(error, first_row)
                 raise

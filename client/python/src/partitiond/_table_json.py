@@ -1,4 +1,4 @@
-"""Cuts Iceberg's JSON documents down to what partitioning needs.
+"""Cuts a table's JSON documents down to what partitioning needs.
 
 Table JSON can hold credentials anywhere, so only listed keys are kept. Whether what is left is
 valid is for the server to say.
@@ -36,6 +36,24 @@ SORT_ORDER: Shape = {"order-id": {}, "fields": _SOURCE | _scalars("direction", "
 METADATA = _scalars("format-version", "current-schema-id", "default-spec-id")
 METADATA |= {"schema": SCHEMA, "schemas": SCHEMA, "partition-spec": SPEC, "partition-specs": SPEC}
 METADATA |= {"default-sort-order-id": {}, "sort-orders": SORT_ORDER}
+
+# A nested type is never a key, so its name is enough.
+_PAIMON_FIELD = _scalars("id", "name", "defaultValue") | {"type": _scalars("type")}
+PAIMON_SCHEMA = _scalars("version", "id", "partitionKeys", "primaryKeys")
+PAIMON_SCHEMA["fields"] = _PAIMON_FIELD
+PAIMON_SCHEMA["options"] = _scalars(
+    "bucket",
+    "bucket-key",
+    "bucket-function.type",
+    "data-file.path-directory",
+    "dynamic-bucket.assigner-parallelism",
+    "dynamic-bucket.initial-buckets",
+    "dynamic-bucket.max-buckets",
+    "dynamic-bucket.target-row-num",
+    "merge-engine",
+    "partition.default-name",
+    "partition.legacy-name",
+)
 
 
 def strip(document: Document, shape: Shape, what: str) -> str:

@@ -24,9 +24,9 @@ class Message:
 
     __slots__ = ("_pieces", "_size")
 
-    def __init__(self) -> None:
-        self._pieces: list[bytes | memoryview] = []
-        self._size = 0
+    def __init__(self, serialized_fields: bytes = b"") -> None:
+        self._pieces: list[bytes | memoryview] = [serialized_fields]
+        self._size = len(serialized_fields)
 
     def add_number(self, field: int, value: int) -> Message:
         self._add_header(field, _VARINT, value)

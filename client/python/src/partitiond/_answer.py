@@ -1,0 +1,79 @@
+"""The checked reply for one batch."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from partitiond._batches import ArrowRows, Rows
+from partitiond._columns import match_names
+from partitiond._decode import to_array
+from partitiond._errors import PartitiondError
+from partitiond._result import Indexes
+from partitiond._rewrite import decoded
+from partitiond.v1.result_pb2 import PartitionResult
+
+
+class Answer(NamedTuple):
+    rows: Rows
+    first_row: int
+    reply: PartitionResult
+
+    @classmethod
+    def checked(cls, rows: Rows, first_row: int, reply: PartitionResult) -> Answer:
+        """Raises unless the groups and the bad rows add up to the rows to write."""
+        answer = cls(rows, first_row, reply)
+        packed, sent = reply.packed_groups, rows.count
+        offsets = np.frombuffer(packed.row_offsets, np.uint32)
+        placed = int(offsets[-1]) - int(offsets[0]) if packed.group_count and len(offsets) else 0
+        bad, in_range = len(reply.bad_rows.rows), True
+        if reply.HasField("source_rows"):
+            sources = answer.source_rows()
+            bad = int(answer._is_bad().sum())
+            in_range = bool(np.all((sources >= 0) & (sources < sent)))
+        if not (in_range and reply.row_count == sent and placed + bad == answer.write_count) or (
+            placed
+            and not (
+                packed.keys.length == packed.group_count == len(offsets) - 1
+                and len(packed.rows) == 4 * placed
+            )
+        ):
+            raise PartitiondError(
+                f"the reply does not add up: it counts {reply.row_count} rows and lists "
+                f"{placed + bad}, of {sent} sent"
+            )
+        return answer
+
+    @property
+    def write_count(self) -> int:
+        """The number of rows to write, with those that are made from bad rows."""
+        reply = self.reply
+        return reply.source_rows.arrow.length if reply.HasField("source_rows") else reply.row_count
+
+    def source_rows(self) -> Indexes:
+        """The batch's row for each row to write."""
+        if self.reply.HasField("source_rows"):
+            return np.asarray(to_array(self.reply.source_rows.arrow))
+        return np.arange(self.reply.row_count)
+
+    def kinds(self) -> pa.Array:
+        if self.reply.HasField("kinds"):
+            return to_array(self.reply.kinds.arrow)
+        return pa.repeat("+I", self.write_count)
+
+    def unchanged_column(self, path: tuple[str, ...], kind: pa.DataType) -> pa.Array:
+        """What the server would return for a column that it neither changed nor converted."""
+        if self.write_count == 0:
+            return pa.nulls(0, kind)
+        columns = self.rows.columns if isinstance(self.rows, ArrowRows) else []
+        matches = match_names([column.name for column in columns], [path])
+        if len(path) > 1 or len(matches) != 1:
+            raise PartitiondError(f"the reply lacks the column {'.'.join(path)!r}")
+        values = decoded(columns[next(iter(matches))].values)
+        wanted = pa.array(self.source_rows(), mask=self._is_bad())
+        return values.take(wanted).cast(kind).combine_chunks()
+
+    def _is_bad(self) -> np.ndarray[tuple[int, ...], np.dtype[np.bool_]]:
+        return np.isin(self.source_rows(), self.reply.bad_rows.rows)

@@ -1,0 +1,235 @@
+"""Places the rows of a Paimon table whose buckets depend on its index."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import json
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import pyarrow as pa
+
+from partitiond import _merge
+from partitiond._answer import Answer
+from partitiond._assign_stream import METHOD, AssignStream
+from partitiond._batches import BatchSize, Rows, rows_of
+from partitiond._decode import to_array
+from partitiond._description import Description
+from partitiond._errors import MissingPartitionsError, PartitiondError
+from partitiond._result import Partitioning
+from partitiond._spelling import Partition, partition_json
+from partitiond._steps import Request, Steps, in_batches, run
+from partitiond._wire import Message
+from partitiond.v1.assign_pb2 import ConfirmCommit, IndexPart, LoadIndex, TakeCheckpoint
+from partitiond.v1.partition_service_pb2 import AssignBucketsRequest as Step
+from partitiond.v1.partition_service_pb2 import AssignBucketsResponse, OpenAssigner
+
+T = TypeVar("T")
+
+# Takes a partition, spelled as in JSON rows. Gives each of its buckets' index files.
+Loader = Callable[[dict[str, Any]], Mapping[int, bytes]]
+
+_HASH_BYTES = 4
+
+
+@dataclass(frozen=True)
+class IndexFile:
+    """The whole `HASH` index file of one bucket. `partition` is spelled as in JSON rows."""
+
+    partition: dict[str, Any]
+    bucket: int
+    content: bytes = dataclasses.field(repr=False)
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """The index files to commit together with the rows that were assigned before it.
+
+    Commit only if no other writer has added data since `base_snapshot_id`.
+    """
+
+    id: int
+    base_snapshot_id: int | None
+    files: tuple[IndexFile, ...]
+
+
+class Assigner:
+    """A table's index, held by the server until `close`. Use it from one thread at a time.
+
+    A call that raises has changed nothing, or else has closed the assigner. The exception is then
+    AssignerLostError, which every later call raises too.
+    """
+
+    def __init__(
+        self,
+        stream: AssignStream,
+        opening: OpenAssigner,
+        description: Description,
+        size: BatchSize,
+        loader: Loader | None,
+    ) -> None:
+        self._stream = stream
+        self._opening = opening
+        self._size = size
+        self._loader = loader
+        inputs = [column.path for column in description.input_columns]
+        partition_columns = [(field.source,) for field in description.fields]
+        self._key_columns = [path for path in inputs if path not in partition_columns]
+        self._row_columns = [*inputs, (opening.kind_column,)] if opening.kind_column else inputs
+
+    def load_hashes(self, partition: Partition, bucket: int, content: bytes) -> None:
+        """HASH_DYNAMIC: loads the bytes of a bucket's index file."""
+        name = partition_json(partition)
+        step = max(self._size.max_bytes // _HASH_BYTES, 1) * _HASH_BYTES
+        with self._loading():
+            for start in range(0, len(content) or 1, step):
+                hashes = bytes(content[start : start + step])
+                part = IndexPart(partition_json=name, bucket=bucket, hashes=hashes)
+                self._ask(Step(load=LoadIndex(parts=[part])))
+
+    def load_keys(self, partition: Partition, bucket: int, data: Any) -> None:
+        """KEY_DYNAMIC: loads the primary keys of some of a bucket's live rows."""
+        place = IndexPart(partition_json=partition_json(partition), bucket=bucket)
+
+        def load(rows: Rows, batch: Message, _: int) -> Steps[tuple[None, int]]:
+            part = Message(place.SerializeToString())
+            part.add_message(IndexPart.KEYS_FIELD_NUMBER, batch)
+            parts = Message().add_message(LoadIndex.PARTS_FIELD_NUMBER, part)
+            yield from _step(Step.LOAD_FIELD_NUMBER, parts)
+            return None, rows.count
+
+        with self._loading():
+            self._run(in_batches(rows_of(data, self._key_columns), self._size, load))
+
+    def complete_partitions(self, *partitions: Partition) -> None:
+        """HASH_DYNAMIC: says that these partitions are loaded in full, even if with no files."""
+        self._ask(Step(load=LoadIndex(complete_partitions=map(partition_json, partitions))))
+
+    def complete_table(self) -> None:
+        """Says that the whole index is loaded. With nothing loaded, the table is empty."""
+        self._ask(Step(load=LoadIndex(complete_table=True)))
+
+    def assign(self, data: Any) -> Partitioning:
+        """Groups rows by partition and bucket. Write `result.rows_to_write(data)`, not `data`."""
+        applied = False
+
+        def place(rows: Rows, batch: Message, first_row: int) -> Steps[tuple[Answer, int]]:
+            nonlocal applied
+            response = yield from _step(Step.ASSIGN_FIELD_NUMBER, batch)
+            if response.HasField("missing") and self._loader:
+                self._load_missing(self._loader, list(response.missing.partitions))
+                response = yield from _step(Step.ASSIGN_FIELD_NUMBER, batch)
+            if response.HasField("missing"):
+                error = MissingPartitionsError(
+                    "some rows are in partitions that are not complete; load those first, or give "
+                    "the assigner a loader"
+                )
+                error.partitions = [json.loads(text) for text in response.missing.partitions]
+                raise error
+            applied = True
+            return Answer.checked(rows, first_row, response.result), response.result.row_count
+
+        with self._closing_if(lambda: applied, "the call failed after some rows were assigned"):
+            answers = self._run(in_batches(rows_of(data, self._row_columns), self._size, place))
+            result = _merge.merge(answers, self._opening.options, ordered=False)
+            return dataclasses.replace(result, _kind_column=self._opening.kind_column)
+
+    def route(self, data: Any) -> pa.ChunkedArray:
+        """Each row's assigner; null for a bad row. It needs no index."""
+
+        def find(rows: Rows, batch: Message, _: int) -> Steps[tuple[pa.Array, int]]:
+            response = yield from _step(Step.ROUTE_FIELD_NUMBER, batch)
+            if response.assigners.arrow.length != rows.count:
+                raise PartitiondError("the reply does not have an assigner for each row")
+            return to_array(response.assigners.arrow), rows.count
+
+        steps = in_batches(rows_of(data, self._row_columns), self._size, find)
+        return pa.chunked_array(self._run(steps))
+
+    def checkpoint(self) -> Checkpoint:
+        """The file of each bucket that differs from the last confirmed checkpoint."""
+        chunks: list[Any] = []
+        with self._closing_if(lambda: bool(chunks), "the checkpoint failed part way"):
+            while not chunks or chunks[-1].more:
+                chunks.append(self._ask(Step(checkpoint=TakeCheckpoint())).checkpoint)
+        pieces: dict[tuple[str, int], list[bytes]] = {}
+        for chunk in chunks:
+            for part in chunk.parts:
+                pieces.setdefault((part.partition_json, part.bucket), []).append(part.hashes)
+        last = chunks[-1]
+        return Checkpoint(
+            id=last.checkpoint_id,
+            base_snapshot_id=last.base_snapshot_id if last.HasField("base_snapshot_id") else None,
+            files=tuple(
+                IndexFile(json.loads(partition), bucket, b"".join(parts))
+                for (partition, bucket), parts in pieces.items()
+            ),
+        )
+
+    def confirm(
+        self,
+        checkpoint: Checkpoint,
+        snapshot_id: int | None = None,
+        *,
+        release_idle_partitions: bool = False,
+    ) -> None:
+        """Says that a checkpoint is committed, as the snapshot that later checkpoints will echo.
+
+        `release_idle_partitions` frees those that have had no row since the checkpoint before.
+        """
+        commit = ConfirmCommit(
+            checkpoint_id=checkpoint.id,
+            snapshot_id=snapshot_id,
+            release_idle_partitions=release_idle_partitions,
+        )
+        self._ask(Step(confirm=commit))
+
+    def close(self) -> None:
+        """Frees the index."""
+        self._stream.close()
+
+    def __enter__(self) -> Assigner:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _load_missing(self, loader: Loader, partitions: list[str]) -> None:
+        for partition in partitions:
+            files = dict(loader(json.loads(partition)))
+            for bucket, content in files.items():
+                self.load_hashes(partition, bucket, content)
+            self.complete_partitions(partition)
+
+    def _run(self, steps: Steps[T]) -> T:
+        return run(steps, lambda request: self._stream.send(request.body))
+
+    def _ask(self, step: Step) -> Any:
+        outcome = self._stream.send(step.SerializeToString())
+        if isinstance(outcome, PartitiondError):
+            raise outcome
+        return AssignBucketsResponse.FromString(outcome)
+
+    def _loading(self) -> contextlib.AbstractContextManager[None]:
+        # An index with a part left out must never be marked complete.
+        return self._closing_if(lambda: True, "loading the index failed")
+
+    @contextlib.contextmanager
+    def _closing_if(self, is_half_done: Callable[[], bool], why: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if self._stream.is_open and is_half_done():
+                raise self._stream.abandon(why, error) from error
+            raise
+        except BaseException as interruption:
+            # It may have come between a reply and the record of it.
+            self._stream.abandon("a call was interrupted", interruption)
+            raise
+
+
+def _step(field: int, body: Message) -> Steps[Any]:
+    response = yield Request(METHOD, Message().add_message(field, body).join())
+    return AssignBucketsResponse.FromString(response)

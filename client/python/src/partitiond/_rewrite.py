@@ -1,0 +1,40 @@
+"""Makes the rows to write from the caller's."""
+
+import pyarrow as pa
+
+from partitiond import _compact
+from partitiond._columns import match_names
+
+
+def decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The same values without dictionaries, runs or views, on which pyarrow can do little."""
+    if len(column) and _compact.is_encoded(column.type):
+        indexes, values = _compact.indexes_and_values(column)
+        return decoded(pa.chunked_array([values])).take(indexes)
+    if _compact.is_view(column.type):
+        is_text = pa.types.is_string_view(column.type)
+        return column.cast(pa.large_string() if is_text else pa.large_binary())
+    return column
+
+
+def take_rows(table: pa.Table, rows: pa.Array) -> pa.Table:
+    if len(rows) == 0:
+        return table.slice(0, 0)
+    return pa.table([decoded(column).take(rows) for column in table.columns], table.column_names)
+
+
+def with_column(table: pa.Table, path: tuple[str, ...], values: pa.ChunkedArray) -> pa.Table:
+    """Replaces or adds the column at `path`, which runs down through structs."""
+    position = next(iter(match_names(table.column_names, [path])), None)
+    if len(path) > 1:
+        struct = pa.chunked_array([pa.nulls(len(values), pa.struct([]))])
+        if position is not None and not pa.types.is_null(table.field(position).type):
+            struct = decoded(table.column(position))
+        names = [field.name for field in struct.type]
+        members = with_column(pa.table(struct.flatten(), names), path[1:], values)
+        arrays = [column.combine_chunks() for column in members.columns]
+        mask = struct.is_null().combine_chunks()
+        values = pa.StructArray.from_arrays(arrays, members.column_names, mask=mask)
+    if position is None:
+        return table.append_column(path[0], values)
+    return table.set_column(position, table.column_names[position], values)
