@@ -41,10 +41,17 @@ const char* YesOrNo(bool value) { return value ? "yes" : "no"; }
 
 void PrintTable(const v1::Description& description) {
   PrintLine(fmt::format(
-      "Spec {}: {}, {}", description.spec_id(),
+      "{} {}: {}, {}", description.bucket_mode().empty() ? "Spec" : "Schema", description.spec_id(),
       description.fields().empty() ? "unpartitioned"
                                    : Counted(description.fields_size(), "partition field"),
       description.writable() ? "writable" : "not writable: " + description.unwritable_reason()));
+  if (!description.bucket_mode().empty()) {
+    const int count = description.bucket_count();
+    PrintLine(fmt::format("Bucket mode: {}{}; rows go to 'partitionctl {}'",
+                          description.bucket_mode(),
+                          count > 0 ? fmt::format(", {}", Counted(count, "bucket")) : "",
+                          HasIndex(description) ? "assign" : "partition"));
+  }
   if (!description.sort_order_json().empty())
     PrintLine("Sort order: " + description.sort_order_json());
 
@@ -89,15 +96,21 @@ std::string ColumnJson(const v1::InputColumn& column) {
 }
 
 void PrintJson(const v1::Description& description) {
+  const std::string buckets =
+      description.bucket_mode().empty()
+          ? ""
+          : fmt::format(R"(,"bucket_mode":{},"bucket_count":{})",
+                        JsonString(description.bucket_mode()), description.bucket_count());
   PrintLine(fmt::format(
       R"({{"spec_id":{},"writable":{},"unwritable_reason":{},"partition_type":{},"spec":{},)"
-      R"("sort_order":{},"fields":[{}],"input_columns":[{}]}})",
+      R"("sort_order":{},"fields":[{}],"input_columns":[{}]{}}})",
       description.spec_id(), description.writable(),
       description.writable() ? "null" : JsonString(description.unwritable_reason()),
-      description.partition_type_json(), description.spec_json(),
+      description.partition_type_json(),
+      description.spec_json().empty() ? "null" : description.spec_json(),
       description.sort_order_json().empty() ? "null" : description.sort_order_json(),
       JsonItems(description.fields(), FieldJson),
-      JsonItems(description.input_columns(), ColumnJson)));
+      JsonItems(description.input_columns(), ColumnJson), buckets));
 }
 
 }  // namespace

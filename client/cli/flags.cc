@@ -1,5 +1,6 @@
 #include "flags.h"
 
+#include <fmt/core.h>
 #include <google/protobuf/stubs/common.h>
 
 #include <CLI/App.hpp>
@@ -17,10 +18,11 @@ constexpr const char* kMainFooter = R"(Examples:
   partitionctl describe --iceberg-metadata v3.metadata.json
   partitionctl partition --columns 'id long, ts timestamptz' \
       --by 'day(ts), bucket(16, id)' rows.jsonl
+  partitionctl assign --paimon-schema schema-0 --index index.jsonl rows.jsonl
 
 Exit status:
   0  success
-  1  the spec, the filter or a row was refused
+  1  the spec, the filter, the index or a row was refused
   2  wrong usage, or a file cannot be read or written
   3  the server cannot be reached or is not serving
 
@@ -40,11 +42,29 @@ constexpr const char* kPartitionFooter = R"(Examples:
   zcat rows.jsonl.gz | partitionctl partition \
       --iceberg-metadata v3.metadata.json --bad-rows report --output json
   partitionctl partition --iceberg-metadata v3.metadata.json --output json \
-      --hilbert lat=-90..90 --hilbert lon=-180..180 rows.jsonl)";
+      --hilbert lat=-90..90 --hilbert lon=-180..180 rows.jsonl
+  partitionctl partition --paimon-schema schema/schema-0 --writers 4 rows.jsonl)";
 
-constexpr const char* kProjectFooter = R"(Example:
+constexpr const char* kProjectFooter = R"(Examples:
   partitionctl project --columns 'ts timestamptz' --by 'day(ts)' \
-      --filter '{"type": "gt-eq", "term": "ts", "value": "2025-03-01T09:30:00Z"}')";
+      --filter '{"type": "gt-eq", "term": "ts", "value": "2025-03-01T09:30:00Z"}'
+  partitionctl project --paimon-schema schema/schema-0 \
+      --filter '{"type": "in", "term": "id", "values": [7, 34]}')";
+
+constexpr const char* kAssignFooter =
+    R"(The index is the whole table's, as JSON Lines. An empty file is an empty table.
+  HASH_DYNAMIC  {"partition": {"city": "Oslo"}, "bucket": 0, "hashes": [-17, 4]}
+  KEY_DYNAMIC   {"key": {"id": 34}, "partition": {"city": "Oslo"}, "bucket": 0}
+
+With --output json, each row gets a line that lists the rows to write for it:
+  [{"kind": "+I", "partition": {"city": "Oslo"}, "bucket": 0}]
+A row that the table drops gets [], and a bad row gets null.
+
+Examples:
+  partitionctl assign --paimon-schema schema/schema-0 --index /dev/null \
+      --save-index index.jsonl monday.jsonl
+  partitionctl assign --paimon-schema schema/schema-0 --index index.jsonl \
+      --save-index index.jsonl --output json tuesday.jsonl)";
 
 // Text goes into protobuf strings, which must be UTF-8.
 const CLI::Validator kUtf8(
@@ -130,6 +150,7 @@ void AddTableFlags(CLI::App& command, TableFlags& table) {
   add("--iceberg-schema", table.iceberg_schema, "FILE", "Or: a schema,");
   add("--iceberg-spec", table.iceberg_spec, "FILE", "a partition spec");
   add("--iceberg-sort-order", table.iceberg_sort_order, "FILE", "and, if any, a sort order");
+  add("--paimon-schema", table.paimon_schema, "FILE", "Or: a Paimon table's latest schema file");
   add("--columns", table.columns, "TEXT", "Or: columns, as in 'id long, ts timestamptz',")
       ->check(kUtf8);
   add("--by", table.by, "TEXT", "and fields, as in 'day(ts), bucket(16, id)'")->check(kUtf8);
@@ -141,7 +162,9 @@ client::Axis ParseAxis(const std::string& flag, const std::string& text) {
   const std::string range = text.substr(equals + 1);
   const std::size_t dots = range.find("..");
   if (dots == std::string::npos || dots != range.rfind("..")) {
-    throw CLI::ValidationError(flag, "a range must be MIN..MAX, with '..' only once");
+    std::string complaint = "a range must be MIN..MAX, with '..' only once";
+    if (text.find(',') != std::string::npos) complaint.append("; ").append(RepeatHint(flag));
+    throw CLI::ValidationError(flag, complaint);
   }
   return {.column = text.substr(0, equals),
           .range = std::pair(range.substr(0, dots), range.substr(dots + 2))};
@@ -187,13 +210,21 @@ void CheckTableFlags(const CLI::App& command) {
   require("--columns", "--by");
   require("--by", "--columns");
   require("--sort-by", "--columns");
+  require("--writers", "--paimon-schema");
+  require("--bucket-counts", "--paimon-schema");
+  require("--bucket-count", "--paimon-schema");
+  if (given("--tuples") && given("--paimon-schema")) {
+    throw CLI::ValidationError("--tuples is for Iceberg tables");
+  }
   if ((given("--sort") || given("--sort-by")) + given("--z-order") + given("--hilbert") > 1) {
     throw CLI::ValidationError("give one order: a sort, --z-order or --hilbert");
   }
-  if (given("--iceberg-metadata") + given("--iceberg-schema") + given("--columns") != 1) {
+  if (given("--iceberg-metadata") + given("--iceberg-schema") + given("--paimon-schema") +
+          given("--columns") !=
+      1) {
     throw CLI::ValidationError(
-        "give the table in one way: --iceberg-metadata, --iceberg-schema with --iceberg-spec, or "
-        "--columns with --by");
+        "give the table in one way: --iceberg-metadata, --iceberg-schema with --iceberg-spec, "
+        "--paimon-schema, or --columns with --by");
   }
 }
 
@@ -219,7 +250,41 @@ void AddRowFlags(CLI::App& command, RowFlags& rows) {
       ->check(Within(1, 16 << 20, "must be from 1 to 16777216"));
 }
 
+template <class Count>
+CLI::Option* AddCount(CLI::App& command, const char* name, Count& count, const char* help) {
+  return command.add_option(name, count, help)
+      ->type_name("N")
+      ->check(Within(1, INT32_MAX, "must be from 1 to 2147483647"));
+}
+
+void AddAssignFlags(CLI::App& command, Flags& flags) {
+  command
+      .add_option("--paimon-schema", flags.table.paimon_schema, "The table's latest schema file")
+      ->type_name("FILE")
+      ->required();
+  command.add_option("--index", flags.assign.index, "The table's index, as shown below")
+      ->type_name("FILE")
+      ->required();
+  command
+      .add_option("--save-index", flags.assign.save_index,
+                  "HASH_DYNAMIC: write the whole new index here;\nit may be the --index file")
+      ->type_name("FILE");
+  command
+      .add_option("--kind-column", flags.assign.kind_column,
+                  "The column that holds +I, -U, +U or -D\n(default: every row is +I)")
+      ->type_name("COLUMN")
+      ->check(kUtf8);
+  AddCount(
+      command, "--assigners", flags.assign.assigners,
+      "Place rows as this many parallel assigners would\n(default: the table's options, else 1)");
+  AddRowFlags(command, flags.rows);
+}
+
 }  // namespace
+
+std::string RepeatHint(const std::string& flag) {
+  return fmt::format("{0} takes one column, so repeat it for each: {0} x {0} y", flag);
+}
 
 std::variant<Flags, ExitCode> ParseFlags(int argc, char** argv) {
   Flags flags;
@@ -241,6 +306,8 @@ std::variant<Flags, ExitCode> ParseFlags(int argc, char** argv) {
               "How long to retry a server that went away or\nis busy (default 15; 0 is never)")
           ->type_name("SECONDS")
           ->check(Within(0, 86400, "must be from 0 to 86400 seconds"));
+    }
+    if (id != Command::kHealth && id != Command::kAssign) {
       AddTableFlags(*command, flags.table);
       command->callback([command] { CheckTableFlags(*command); });
     }
@@ -260,15 +327,29 @@ std::variant<Flags, ExitCode> ParseFlags(int argc, char** argv) {
                    "(default: 40 on a terminal, else all; 0 is all)")
       ->type_name("N")
       ->check(Within(0, 1e15, "must be 0 or more"));
+  AddCount(*partition, "--writers", flags.writers, "Also say which of N writers takes each row")
+      ->group("Paimon");
+  partition
+      ->add_option("--bucket-counts", flags.bucket_counts,
+                   "Partitions that were rescaled, as JSON Lines:\n"
+                   R"({"partition": {"city": "Oslo"}, "count": 8})")
+      ->type_name("FILE")
+      ->group("Paimon");
   CLI::App* project =
-      add_command(Command::kProject, "project", "Turn a filter on rows into filters on partitions",
-                  kProjectFooter);
+      add_command(Command::kProject, "project",
+                  "Turn a filter on rows into filters on partitions, or buckets", kProjectFooter);
   project->add_option("--filter", flags.filter, "An Iceberg predicate in the REST catalog's JSON")
       ->type_name("JSON")
       ->required()
       ->check(kUtf8);
   project->add_option("--tuples", flags.tuples, "JSON Lines of partitions to test ('-' is stdin)")
       ->type_name("FILE");
+  AddCount(*project, "--bucket-count", flags.bucket_count,
+           "The number of buckets that the files were\nwritten with (default: the table's)")
+      ->group("Paimon");
+  AddAssignFlags(*add_command(Command::kAssign, "assign",
+                              "Place rows in a Paimon table's dynamic buckets", kAssignFooter),
+                 flags);
 
   try {
     ReadEnvironment(flags);

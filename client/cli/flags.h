@@ -14,7 +14,7 @@ namespace partitiond::cli {
 
 enum class ExitCode : std::uint8_t { kSuccess = 0, kRefused = 1, kUsage = 2, kUnreachable = 3 };
 
-enum class Command : std::uint8_t { kHealth, kDescribe, kPartition, kProject };
+enum class Command : std::uint8_t { kHealth, kDescribe, kPartition, kProject, kAssign };
 
 // Exactly one way of giving the table is set.
 struct TableFlags {
@@ -23,6 +23,7 @@ struct TableFlags {
   std::optional<std::string> iceberg_schema;
   std::string iceberg_spec;
   std::optional<std::string> iceberg_sort_order;
+  std::optional<std::string> paimon_schema;
   std::string columns;
   std::string by;
   std::string sort_by;
@@ -44,6 +45,13 @@ struct RowFlags {
   std::size_t batch_bytes = 1 << 20;
 };
 
+struct AssignFlags {
+  std::string index;
+  std::optional<std::string> save_index;
+  std::string kind_column;
+  std::uint32_t assigners = 0;
+};
+
 struct Flags {
   Command command = Command::kHealth;
   std::string server = "127.0.0.1:50051";
@@ -55,10 +63,17 @@ struct Flags {
   TableFlags table;
   OrderFlags order;
   RowFlags rows;
+  AssignFlags assign;
   std::optional<std::size_t> top;
+  std::uint32_t writers = 0;
+  std::optional<std::string> bucket_counts;
+  std::int32_t bucket_count = 0;
   std::string filter;
   std::optional<std::string> tuples;
 };
+
+// Advice for a curve's columns that were given as one list.
+std::string RepeatHint(const std::string& flag);
 
 // The flags, or the code to exit with once help, the version or a complaint has been printed.
 std::variant<Flags, ExitCode> ParseFlags(int argc, char** argv);

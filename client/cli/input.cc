@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -46,6 +47,8 @@ absl::StatusOr<bool> InputFile::Append(std::string& text, std::size_t count) {
   return text.size() > start;
 }
 
+bool InputFile::is_terminal() const { return isatty(fileno(file_.get())) != 0; }
+
 absl::Status InputFile::ReadError(int error) const {
   return UsageError(fmt::format("cannot read {}: {}", name_, std::strerror(error)));
 }
@@ -77,8 +80,8 @@ absl::Status LineReader::Next(Lines& lines) {
     PARTITIOND_ASSIGN_OR_RETURN(const bool more, file_.Append(text, batch_bytes_));
     if (!more) return absl::OkStatus();
     first_end = text.find('\n', searched);
-    if (std::min(first_end, text.size()) > kMaxLineBytes) {
-      return TooLong(fmt::format("line {}", next_line_), kMaxLineBytes);
+    if (std::min(first_end, text.size()) > max_line_bytes_) {
+      return TooLong(fmt::format("line {}", next_line_), max_line_bytes_);
     }
   }
   const std::size_t end = file_.ended() ? text.size() : text.rfind('\n') + 1;
@@ -88,12 +91,15 @@ absl::Status LineReader::Next(Lines& lines) {
   return absl::OkStatus();
 }
 
+LineReader ReadRows(InputFile file, std::size_t batch_bytes) {
+  if (file.is_terminal()) PrintMessage("reading JSON rows from the terminal; end them with Ctrl-D");
+  return {std::move(file), batch_bytes, kMaxLineBytes};
+}
+
 std::uint64_t LineFinder::LineOf(std::uint32_t row) {
   while (rows_passed_ <= row && !rest_.empty()) {
-    const std::string_view line = rest_.substr(0, rest_.find('\n'));
-    rest_.remove_prefix(std::min(line.size() + 1, rest_.size()));
     ++line_;
-    if (!client::IsBlankLine(line)) ++rows_passed_;
+    if (!client::IsBlankLine(client::TakeLine(rest_))) ++rows_passed_;
   }
   return line_;
 }

@@ -19,6 +19,7 @@ class InputFile {
   // Appends `count` bytes to `text`, or fewer at the end of the file. False if there were none.
   absl::StatusOr<bool> Append(std::string& text, std::size_t count);
   bool ended() const { return std::feof(file_.get()) != 0; }
+  bool is_terminal() const;
   // Zero if it is not known.
   std::uint64_t size() const { return size_; }
 
@@ -47,8 +48,8 @@ struct Lines {
 // Cuts the input at line ends into batches of about `batch_bytes`, or of one longer line.
 class LineReader {
  public:
-  LineReader(InputFile file, std::size_t batch_bytes)
-      : file_(std::move(file)), batch_bytes_(batch_bytes) {}
+  LineReader(InputFile file, std::size_t batch_bytes, std::size_t max_line_bytes)
+      : file_(std::move(file)), batch_bytes_(batch_bytes), max_line_bytes_(max_line_bytes) {}
 
   // Fills `lines`, reusing its memory. Its text is empty at the end of the input.
   absl::Status Next(Lines& lines);
@@ -57,9 +58,13 @@ class LineReader {
  private:
   InputFile file_;
   std::size_t batch_bytes_;
+  std::size_t max_line_bytes_;
   std::string partial_line_;
   std::uint64_t next_line_ = 1;
 };
+
+// A reader of a table's rows. At a terminal, it says that it waits for them.
+LineReader ReadRows(InputFile file, std::size_t batch_bytes);
 
 // Finds the input's line number for rows of one batch, in which blank lines are not rows.
 class LineFinder {

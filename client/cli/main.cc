@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <optional>
 #include <string>
@@ -33,6 +34,10 @@ absl::StatusOr<v1::Spec> LoadTable(const TableFlags& table) {
   if (table.iceberg_metadata) {
     PARTITIOND_ASSIGN_OR_RETURN(const std::string json, ReadTableFile(*table.iceberg_metadata));
     return client::IcebergTableSpec(json, table.spec_id);
+  }
+  if (table.paimon_schema) {
+    PARTITIOND_ASSIGN_OR_RETURN(const std::string json, ReadTableFile(*table.paimon_schema));
+    return client::PaimonSchemaSpec(json);
   }
   if (table.iceberg_schema) {
     PARTITIOND_ASSIGN_OR_RETURN(const std::string schema, ReadTableFile(*table.iceberg_schema));
@@ -73,6 +78,7 @@ absl::Status RunCommand(const Flags& flags) {
   const v1::Spec spec = InOrder(std::move(table), flags.order);
   if (flags.command == Command::kDescribe) return RunDescribe(*client, spec, flags);
   if (flags.command == Command::kProject) return RunProject(*client, spec, flags);
+  if (flags.command == Command::kAssign) return RunAssign(*client, spec, flags);
   return RunPartition(*client, spec, flags);
 }
 
@@ -91,6 +97,17 @@ ExitCode ExitCodeOf(const absl::Status& status) {
   }
 }
 
+// A comma may be part of a name or a bound, so it is suspect only once the spec is refused.
+void HintAtCommas(const OrderFlags& order) {
+  const bool is_z_order = !order.z_order.empty();
+  const auto has_comma = [](const client::Axis& axis) {
+    return (axis.column + (axis.range ? axis.range->second : "")).find(',') != std::string::npos;
+  };
+  if (std::ranges::any_of(is_z_order ? order.z_order : order.hilbert, has_comma)) {
+    PrintMessage(RepeatHint(is_z_order ? "--z-order" : "--hilbert"));
+  }
+}
+
 ExitCode Run(const Flags& flags) {
   const absl::Status outcome = RunCommand(flags);
   absl::Status status = FlushOutput();
@@ -106,6 +123,7 @@ ExitCode Run(const Flags& flags) {
   } else if (!status.ok()) {
     PrintMessage(message);
   }
+  if (FaultOf(status).value_or(Fault{}).reason == Reason::kInvalidSpec) HintAtCommas(flags.order);
   return code;
 }
 

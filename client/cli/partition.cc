@@ -1,18 +1,21 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <set>
+#include <array>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "commands.h"
 #include "console.h"
+#include "entries.h"
 #include "input.h"
 #include "partitiond/base/error.h"
 #include "partitiond/client/group_merger.h"
+#include "partitiond/client/packed_view.h"
 #include "print_groups.h"
+#include "row_audit.h"
 #include "watchdog.h"
 
 namespace partitiond::cli {
@@ -20,90 +23,78 @@ namespace {
 
 using client::GroupMerger;
 
-void ReportBadRows(const v1::BadRows& bad, const Lines& batch) {
-  LineFinder finder(batch);
-  for (int i = 0; i < bad.rows_size(); ++i) {
-    const std::uint64_t line = finder.LineOf(bad.rows(i));
-    PrintMessage(i < bad.faults_size()
-                     ? AtLine(line, bad.faults(i).column(), bad.faults(i).cause())
-                     : AtLine(line, "", "not placed (too many bad rows to give each a cause)"));
-  }
-}
-
 // What the batches answered so far add up to.
 class Tally {
  public:
-  Tally(GroupMerger::Keep keep, std::vector<std::string> expected_columns)
-      : merger_(keep), unseen_columns_(std::move(expected_columns)) {}
+  Tally(const v1::Description& description, const Flags& flags)
+      : audit_(description, flags.rows),
+        merger_(flags.json ? GroupMerger::Keep::kRows : GroupMerger::Keep::kCounts),
+        noun_(description.bucket_mode().empty() ? "partition" : "bucket"),
+        flags_(flags) {}
 
   absl::Status Add(const v1::PartitionResult& result, const Lines& batch) {
-    absent_columns_.insert(result.absent_columns().begin(), result.absent_columns().end());
-    std::erase_if(unseen_columns_, [&](const std::string& column) {
-      return std::ranges::count(result.absent_columns(), column) == 0 &&
-             std::ranges::count(result.undecided_columns(), column) == 0;
-    });
-    ReportBadRows(result.bad_rows(), batch);
-    bad_rows_ += result.bad_rows().rows_size();
+    audit_.Add(result, batch);
     lacks_sort_order_ = result.has_sort_order_id() && result.sort_order_id() == 0;
-    bytes_ += batch.text.size();
+    PARTITIOND_ASSIGN_OR_RETURN(const auto writers, client::ReadIndexes(result.writers()));
+    if (flags_.writers > 0 && writers.size() != client::RowsToWrite(result)) {
+      return absl::InternalError("the reply's writers do not fit its rows");
+    }
+    for (const std::int32_t writer : writers) {
+      if (flags_.json) writers_.push_back(writer);
+      if (writer >= 0) ++rows_by_writer_[writer];
+    }
     return merger_.Add(result);
   }
 
   void ShowProgress(std::uint64_t input_bytes) const {
-    const std::string amount = input_bytes < bytes_ || input_bytes == 0
-                                   ? fmt::format("{} MiB", WithCommas(bytes_ >> 20))
-                                   : fmt::format("{}%", 100 * bytes_ / input_bytes);
-    cli::ShowProgress(fmt::format("{} read: {} in {}", amount, Counted(merger_.row_count(), "row"),
-                                  Counted(merger_.group_count(), "partition")));
+    cli::ShowProgress(fmt::format("{} in {}", audit_.Progress(input_bytes),
+                                  Counted(merger_.group_count(), noun_)));
   }
 
-  // A misspelt name must not send every row to the null partition.
-  absl::Status CheckColumnsSeen() const {
-    const auto missing = std::ranges::find_first_of(unseen_columns_, absent_columns_);
-    if (missing == unseen_columns_.end()) return absl::OkStatus();
-    return Error(Reason::kMissingColumn,
-                 "no row has it: check its spelling, or allow that with --may-be-absent", *missing);
+  void Print() {
+    if (lacks_sort_order_) PrintMessage("the table has no sort order, so rows keep their order");
+    if (flags_.json) return PrintGroupsAsJson(merger_.groups(), writers_);
+    constexpr std::size_t kScreenful = 40;
+    PrintGroupsAsTable(merger_.groups(), noun_,
+                       flags_.top.value_or(isatty(STDOUT_FILENO) != 0 ? kScreenful : 0));
+    if (flags_.writers > 0) PrintWriters(rows_by_writer_, flags_.writers);
   }
 
-  absl::Status CheckAllPlaced() const {
-    if (bad_rows_ == 0) return absl::OkStatus();
-    return Error(Reason::kBadRow, fmt::format("{} of {} could not be placed", WithCommas(bad_rows_),
-                                              Counted(merger_.row_count(), "row")));
-  }
-
-  const std::deque<client::MergedGroup>& groups() { return merger_.groups(); }
-  bool lacks_sort_order() const { return lacks_sort_order_; }
+  const RowAudit& audit() const { return audit_; }
 
  private:
+  RowAudit audit_;
   GroupMerger merger_;
-  std::vector<std::string> unseen_columns_;
-  std::set<std::string> absent_columns_;  // from any one batch
-  std::uint64_t bad_rows_ = 0;
-  std::uint64_t bytes_ = 0;
+  std::string_view noun_;  // what a group is
+  const Flags& flags_;
+  std::vector<std::int32_t> writers_;  // of each row
+  std::map<std::int32_t, std::uint64_t> rows_by_writer_;
   bool lacks_sort_order_ = false;
 };
 
-// The needed columns that some row must have.
-std::vector<std::string> ExpectedColumns(const v1::Description& description, const RowFlags& rows) {
-  std::vector<std::string> columns;
-  for (const v1::InputColumn& column : description.input_columns()) {
-    std::string name = fmt::format("{}", fmt::join(column.path(), "."));
-    if (std::ranges::count(rows.may_be_absent, name) == 0) columns.push_back(std::move(name));
-  }
-  return columns;
-}
-
-v1::PartitionOptions OptionsFor(const v1::Spec& spec, const Flags& flags,
-                                const std::vector<std::string>& expected) {
+absl::StatusOr<v1::PartitionOptions> OptionsFor(const v1::Spec& spec, const Flags& flags,
+                                                const v1::ReadOptions& read) {
   v1::PartitionOptions options;
   options.set_packed(!flags.json);  // the table needs only paths and counts
   options.set_sort_keys(flags.json && spec.has_order());
-  v1::ReadOptions& read = *options.mutable_read();
-  read.set_zone(flags.rows.zone);
-  if (flags.rows.report_bad_rows) read.set_bad_rows(v1::BAD_ROW_POLICY_REPORT);
-  // Any one batch may lack any column. Only the whole input can show that one is missing.
-  for (const std::string& column : flags.rows.may_be_absent) read.add_may_be_absent(column);
-  for (const std::string& column : expected) read.add_may_be_absent(column);
+  options.set_writer_count(flags.writers);
+  *options.mutable_read() = read;
+  if (!flags.bucket_counts) return options;
+
+  if (flags.bucket_counts == "-" && flags.rows.input == "-")
+    return UsageError("the bucket counts and the rows cannot both come from standard input");
+  static constexpr auto kMembers = std::to_array<std::string_view>({"partition", "count"});
+  const auto add = [&](std::span<Entry> entries) {
+    for (Entry& entry : entries) {
+      v1::BucketCount& count = *options.add_bucket_counts();
+      count.set_partition_json(std::move(entry.partition));
+      count.set_count(entry.count);
+    }
+    return absl::OkStatus();
+  };
+  PARTITIOND_ASSIGN_OR_RETURN(InputFile file, InputFile::Open(*flags.bucket_counts));
+  PARTITIOND_RETURN_IF_ERROR(
+      ReadEntries(std::move(file), {"the bucket counts", kMembers}, flags.rows.batch_bytes, add));
   return options;
 }
 
@@ -141,28 +132,22 @@ absl::Status StreamRows(LineReader& reader, client::PartitionStream& stream, Tal
 absl::Status RunPartition(const client::Client& client, const v1::Spec& spec, const Flags& flags) {
   PARTITIOND_ASSIGN_OR_RETURN(InputFile input, InputFile::Open(flags.rows.input));
   PARTITIOND_ASSIGN_OR_RETURN(const v1::Description description, client.Describe(spec));
-  const std::vector<std::string> expected = ExpectedColumns(description, flags.rows);
-  PARTITIOND_ASSIGN_OR_RETURN(auto stream,
-                              client.OpenStream(spec, OptionsFor(spec, flags, expected)));
-
-  if (flags.rows.input == "-" && isatty(STDIN_FILENO) != 0) {
-    PrintMessage("reading JSON rows from the terminal; end them with Ctrl-D");
+  if (HasIndex(description)) {
+    return Error(Reason::kUnwritableSpec,
+                 fmt::format("the table's bucket mode is {}, in which a row's bucket depends on "
+                             "the table's index: use 'partitionctl assign'",
+                             description.bucket_mode()));
   }
-  LineReader reader(std::move(input), flags.rows.batch_bytes);
-  Tally tally(flags.json ? GroupMerger::Keep::kRows : GroupMerger::Keep::kCounts, expected);
+  Tally tally(description, flags);
+  PARTITIOND_ASSIGN_OR_RETURN(const v1::PartitionOptions options,
+                              OptionsFor(spec, flags, tally.audit().read_options()));
+  PARTITIOND_ASSIGN_OR_RETURN(auto stream, client.OpenStream(spec, options));
+
+  LineReader reader = ReadRows(std::move(input), flags.rows.batch_bytes);
   PARTITIOND_RETURN_IF_ERROR(StreamRows(reader, stream, tally, flags.timeout_seconds));
-  PARTITIOND_RETURN_IF_ERROR(tally.CheckColumnsSeen());
-  if (tally.lacks_sort_order())
-    PrintMessage("the table has no sort order, so rows keep their order");
-
-  if (flags.json) {
-    PrintGroupsAsJson(tally.groups());
-  } else {
-    constexpr std::size_t kScreenful = 40;
-    PrintGroupsAsTable(tally.groups(),
-                       flags.top.value_or(isatty(STDOUT_FILENO) != 0 ? kScreenful : 0));
-  }
-  return tally.CheckAllPlaced();
+  PARTITIOND_RETURN_IF_ERROR(tally.audit().CheckColumnsSeen());
+  tally.Print();
+  return tally.audit().CheckAllPlaced();
 }
 
 }  // namespace partitiond::cli

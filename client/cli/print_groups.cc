@@ -39,11 +39,13 @@ std::uint64_t RowsIn(Groups groups) {
 void PrintBars(Groups largest_first, double total_rows) {
   const std::uint64_t largest = largest_first.front()->row_count;
   const std::size_t width = std::max<std::size_t>(WithCommas(largest).size(), 4);
-  PrintLine(fmt::format("{:>{}}   SHARE  {:{}}  PARTITION", "ROWS", width, "", kBarCells));
+  PrintLine(fmt::format("{:>{}}   SHARE  {:{}}  {}", "ROWS", width, "", kBarCells,
+                        largest_first.front()->bucket ? "BUCKET  PATH" : "PARTITION"));
   for (const MergedGroup* group : largest_first) {
     const double rows = group->row_count;
-    PrintLine(fmt::format("{:>{}}  {:5.1f}%  {}  {}", WithCommas(group->row_count), width,
+    PrintLine(fmt::format("{:>{}}  {:5.1f}%  {}  {}{}", WithCommas(group->row_count), width,
                           100 * rows / total_rows, Bar(rows / largest),
+                          group->bucket ? fmt::format("{:>6}  ", *group->bucket) : "",
                           group->path.empty() ? "(unpartitioned)" : group->path));
   }
 }
@@ -59,21 +61,36 @@ void PrintSkew(Groups largest_first, double total_rows) {
 
 }  // namespace
 
-void PrintGroupsAsJson(const std::deque<MergedGroup>& groups) {
+std::string PartitionJson(const std::vector<v1::PartitionValue>& partition) {
+  std::vector<std::string> members;
+  members.reserve(partition.size());
+  for (const v1::PartitionValue& value : partition) {
+    members.push_back(JsonString(value.name()) + ":" + value.json());
+  }
+  return fmt::format("{{{}}}", fmt::join(members, ","));
+}
+
+void PrintGroupsAsJson(const std::deque<MergedGroup>& groups,
+                       std::span<const std::int32_t> writers) {
   for (const MergedGroup& group : groups) {
-    std::vector<std::string> members;
-    members.reserve(group.partition.size());
-    for (const v1::PartitionValue& value : group.partition) {
-      members.push_back(JsonString(value.name()) + ":" + value.json());
+    std::string line = fmt::format(R"({{"partition":{})", PartitionJson(group.partition));
+    if (group.bucket) line += fmt::format(R"(,"bucket":{})", *group.bucket);
+    line += fmt::format(R"(,"path":{},"rows":[{}])", JsonString(group.path),
+                        fmt::join(group.rows, ","));
+    if (!writers.empty()) {
+      std::vector<std::int32_t> own(group.rows.size());
+      std::ranges::transform(group.rows, own.begin(),
+                             [&](std::uint64_t row) { return writers[row]; });
+      line += fmt::format(R"(,"writers":[{}])", fmt::join(own, ","));
     }
-    PrintLine(fmt::format(R"({{"partition":{{{}}},"path":{},"rows":[{}]}})",
-                          fmt::join(members, ","), JsonString(group.path),
-                          fmt::join(group.rows, ",")));
+    line += '}';
+    PrintLine(line);
   }
 }
 
-void PrintGroupsAsTable(const std::deque<MergedGroup>& groups, std::size_t top) {
-  if (groups.empty()) return PrintLine("0 rows in 0 partitions");
+void PrintGroupsAsTable(const std::deque<MergedGroup>& groups, std::string_view noun,
+                        std::size_t top) {
+  if (groups.empty()) return PrintLine(fmt::format("0 rows in {}", Counted(0, noun)));
   std::vector<const MergedGroup*> sorted;
   sorted.reserve(groups.size());
   for (const MergedGroup& group : groups) sorted.push_back(&group);
@@ -87,11 +104,22 @@ void PrintGroupsAsTable(const std::deque<MergedGroup>& groups, std::size_t top) 
   PrintBars(all.first(listed), total_rows);
   if (const Groups rest = all.subspan(listed); !rest.empty()) {
     PrintLine(fmt::format("... and {} in {}; --top 0 lists all", Counted(RowsIn(rest), "row"),
-                          Counted(rest.size(), "more partition")));
+                          Counted(rest.size(), fmt::format("more {}", noun))));
   }
   PrintLine("");
-  PrintLine(fmt::format("{} in {}", Counted(total_rows, "row"), Counted(all.size(), "partition")));
+  PrintLine(fmt::format("{} in {}", Counted(total_rows, "row"), Counted(all.size(), noun)));
   PrintSkew(all, total_rows);
+}
+
+void PrintWriters(const std::map<std::int32_t, std::uint64_t>& rows_by_writer,
+                  std::uint32_t writer_count) {
+  PrintLine("");
+  PrintLine("WRITER  ROWS");
+  for (const auto& [writer, rows] : rows_by_writer) {
+    PrintLine(fmt::format("{:>6}  {}", writer, WithCommas(rows)));
+  }
+  PrintLine(fmt::format("Idle: {} of {}", WithCommas(writer_count - rows_by_writer.size()),
+                        Counted(writer_count, "writer")));
 }
 
 }  // namespace partitiond::cli

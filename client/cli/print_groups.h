@@ -1,16 +1,30 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <deque>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "partitiond/client/group_merger.h"
 
 namespace partitiond::cli {
 
-// A line a group, in order of first appearance.
-void PrintGroupsAsJson(const std::deque<client::MergedGroup>& groups);
+// `{"day":"2025-03-01"}`.
+std::string PartitionJson(const std::vector<v1::PartitionValue>& partition);
 
-// The `top` largest groups, or all for 0, and then a summary of all.
-void PrintGroupsAsTable(const std::deque<client::MergedGroup>& groups, std::size_t top);
+// A line a group, in order of first appearance. `writers` has each row's, or is empty.
+void PrintGroupsAsJson(const std::deque<client::MergedGroup>& groups,
+                       std::span<const std::int32_t> writers);
+
+// The `top` largest groups, or all for 0, and then a summary of all. A group is called a `noun`.
+void PrintGroupsAsTable(const std::deque<client::MergedGroup>& groups, std::string_view noun,
+                        std::size_t top);
+
+void PrintWriters(const std::map<std::int32_t, std::uint64_t>& rows_by_writer,
+                  std::uint32_t writer_count);
 
 }  // namespace partitiond::cli

@@ -92,9 +92,28 @@ absl::Status ExplainForTuples(const absl::Status& status, const Lines& tuples) {
                "no tuple has it: each line needs a key for each partition field", fault->field);
 }
 
+void PrintBuckets(const v1::Projection& projection, bool json) {
+  const auto& buckets = projection.buckets().buckets();
+  if (!projection.has_buckets()) {
+    PrintLine(json ? R"({"buckets":null})" : "Every bucket must be read");
+  } else if (json) {
+    PrintLine(fmt::format(R"({{"buckets":[{}]}})", fmt::join(buckets, ",")));
+  } else if (buckets.empty()) {
+    PrintLine("No bucket can hold a match");
+  } else {
+    PrintLine(fmt::format("Buckets to read: {}", fmt::join(buckets, ", ")));
+  }
+}
+
 }  // namespace
 
 absl::Status RunProject(const client::Client& client, const v1::Spec& spec, const Flags& flags) {
+  if (spec.has_paimon_schema()) {
+    PARTITIOND_ASSIGN_OR_RETURN(const v1::Projection projection,
+                                client.Project(spec, flags.filter, flags.bucket_count));
+    PrintBuckets(projection, flags.json);
+    return absl::OkStatus();
+  }
   std::optional<Lines> tuples;
   std::optional<client::Batch> batch;
   if (flags.tuples) {

@@ -60,6 +60,17 @@ WireMessage EncodeHead(const v1::Spec& spec, const v1::PartitionOptions& options
   return request;
 }
 
+// `request` has the fields that depend on the table's format.
+absl::StatusOr<v1::Projection> CallProject(Channel& channel, const v1::Spec& spec,
+                                           const std::string& filter_json, WireMessage request) {
+  request.AddMessage(v1::ProjectRequest::kSpecFieldNumber, WireMessage(spec));
+  request.AddBytes(v1::ProjectRequest::kFilterJsonFieldNumber,
+                   std::as_bytes(std::span(filter_json)));
+  v1::ProjectResponse response;
+  PARTITIOND_RETURN_IF_ERROR(CallWithRetries(channel, "Project", request, response));
+  return std::move(*response.mutable_projection());
+}
+
 }  // namespace
 
 PartitionStream::PartitionStream(std::unique_ptr<ResumingStream> stream)
@@ -118,13 +129,21 @@ absl::StatusOr<PartitionStream> Client::OpenStream(const v1::Spec& spec,
 absl::StatusOr<v1::Projection> Client::Project(const v1::Spec& spec, const std::string& filter_json,
                                                const std::optional<Batch>& tuples) const {
   WireMessage request;
-  request.AddMessage(v1::ProjectRequest::kSpecFieldNumber, WireMessage(spec));
-  request.AddBytes(v1::ProjectRequest::kFilterJsonFieldNumber,
-                   std::as_bytes(std::span(filter_json)));
   if (tuples) request.AddMessage(v1::ProjectRequest::kTuplesFieldNumber, EncodeBatch(*tuples));
-  v1::ProjectResponse response;
-  PARTITIOND_RETURN_IF_ERROR(CallWithRetries(*channel_, "Project", request, response));
-  return std::move(*response.mutable_projection());
+  return CallProject(*channel_, spec, filter_json, std::move(request));
+}
+
+absl::StatusOr<v1::Projection> Client::Project(const v1::Spec& spec, const std::string& filter_json,
+                                               std::int32_t bucket_count) const {
+  v1::ProjectRequest request;
+  request.set_bucket_count(bucket_count);
+  return CallProject(*channel_, spec, filter_json, WireMessage(request));
+}
+
+absl::StatusOr<AssignStream> Client::OpenAssigner(const v1::OpenAssigner& open) const {
+  AssignStream stream(channel_);
+  PARTITIOND_RETURN_IF_ERROR(stream.Open(open));
+  return stream;
 }
 
 }  // namespace partitiond::client

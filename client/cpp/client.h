@@ -2,10 +2,12 @@
 
 #include <absl/status/statusor.h>
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 
+#include "partitiond/client/assign_stream.h"
 #include "partitiond/client/batch.h"
 #include "partitiond/client/options.h"
 #include "partitiond/v1/partition_service.pb.h"
@@ -62,6 +64,10 @@ class Client {
   // `filter_json` is an Iceberg predicate. `tuples` has a column for each partition field.
   absl::StatusOr<v1::Projection> Project(const v1::Spec& spec, const std::string& filter_json,
                                          const std::optional<Batch>& tuples = std::nullopt) const;
+  // For Paimon files that were written with `bucket_count` buckets. Zero means the table's.
+  absl::StatusOr<v1::Projection> Project(const v1::Spec& spec, const std::string& filter_json,
+                                         std::int32_t bucket_count) const;
+  absl::StatusOr<AssignStream> OpenAssigner(const v1::OpenAssigner& open) const;
 
  private:
   explicit Client(std::shared_ptr<Channel> channel) : channel_(std::move(channel)) {}

@@ -14,20 +14,26 @@ absl::Status GroupMerger::Add(const v1::PartitionResult& result) {
   if (result.has_packed_groups()) {
     PARTITIOND_ASSIGN_OR_RETURN(view, PackedView::Of(result));
   }
-  if (keep_ == Keep::kRows) PARTITIOND_RETURN_IF_ERROR(KeepSortKeys(result));
+  if (keep_ == Keep::kRows) {
+    PARTITIOND_ASSIGN_OR_RETURN(const auto sources, ReadIndexes(result.source_rows()));
+    PARTITIOND_RETURN_IF_ERROR(KeepSortKeys(result));
+    for (const std::int32_t row : sources) source_rows_.push_back(row_count_ + row);
+  }
   for (std::size_t i = 0; view && i < view->size(); ++i) {
-    Merge(i, view->key(i), view->path(i), view->rows(i));
+    Merge(i, view->key(i), view->path(i), view->bucket(i), view->rows(i));
   }
   for (int i = 0; i < result.groups_size(); ++i) {
     const v1::Group& group = result.groups(i);
     const std::span rows(group.rows().data(), group.rows().size());
-    MergedGroup& merged = Merge(i, group.key(), group.path(), rows);
+    const auto bucket = group.has_bucket() ? std::optional(group.bucket()) : std::nullopt;
+    MergedGroup& merged = Merge(i, group.key(), group.path(), bucket, rows);
     if (merged.partition.empty()) {
       merged.partition.assign(group.partition().begin(), group.partition().end());
     }
   }
   ++batch_count_;
   row_count_ += result.row_count();
+  rows_to_write_ += RowsToWrite(result);
   return absl::OkStatus();
 }
 
@@ -38,9 +44,9 @@ const std::deque<MergedGroup>& GroupMerger::groups() {
 }
 
 absl::Status GroupMerger::KeepSortKeys(const v1::PartitionResult& result) {
-  const std::size_t count = result.row_count();
+  const std::size_t count = RowsToWrite(result);
   if (count == 0) return absl::OkStatus();
-  if (row_count_ > 0 && result.has_sort_keys() != has_sort_keys()) {
+  if (rows_to_write_ > 0 && result.has_sort_keys() != has_sort_keys()) {
     return absl::InvalidArgumentError("either every batch must have sort keys or none");
   }
   if (!result.has_sort_keys()) return absl::OkStatus();
@@ -71,16 +77,21 @@ void GroupMerger::MergeRuns(std::vector<std::uint64_t>& rows, std::size_t begin,
   const std::size_t middle = starts[half];
   MergeRuns(rows, begin, middle, starts.first(half));
   MergeRuns(rows, middle, end, starts.subspan(half + 1));
-  std::ranges::inplace_merge(rows.begin() + begin, rows.begin() + middle, rows.begin() + end, {},
-                             [this](std::uint64_t row) { return SortKeyOf(row); });
+  std::vector<std::uint64_t> merged(end - begin);
+  std::merge(rows.begin() + begin, rows.begin() + middle, rows.begin() + middle, rows.begin() + end,
+             merged.begin(),
+             [this](std::uint64_t a, std::uint64_t b) { return SortKeyOf(a) < SortKeyOf(b); });
+  std::ranges::copy(merged, rows.begin() + begin);
 }
 
 MergedGroup& GroupMerger::Merge(std::size_t position, std::string_view key, std::string_view path,
+                                std::optional<std::int32_t> bucket,
                                 std::span<const std::uint32_t> rows) {
   auto found = by_key_.find(key);
   if (found == by_key_.end()) {
     groups_.push_back({.key = std::string(key),
                        .path = std::string(path),
+                       .bucket = bucket,
                        .first_batch = batch_count_,
                        .first_position = position});
     found = by_key_.emplace(groups_.back().key, &groups_.back()).first;
@@ -89,7 +100,7 @@ MergedGroup& GroupMerger::Merge(std::size_t position, std::string_view key, std:
   group.row_count += rows.size();
   if (keep_ == Keep::kRows) {
     if (has_sort_keys() && !group.rows.empty()) run_starts_[&group].push_back(group.rows.size());
-    for (const std::uint32_t row : rows) group.rows.push_back(row_count_ + row);
+    for (const std::uint32_t row : rows) group.rows.push_back(rows_to_write_ + row);
   }
   return group;
 }

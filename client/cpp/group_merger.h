@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,17 +16,19 @@
 
 namespace partitiond::client {
 
-// The rows of several batches that share one partition tuple.
+// The rows of several batches that share one partition tuple, and for Paimon one bucket.
 struct MergedGroup {
   std::string key;
   std::string path;
+  std::optional<std::int32_t> bucket;
   // Empty if the group came from a packed result, which has its tuples as columns: there it is
   // entry `first_position` of batch number `first_batch`.
   std::vector<v1::PartitionValue> partition;
   std::size_t first_batch = 0;
   std::size_t first_position = 0;
   std::uint64_t row_count = 0;
-  // Counted from the start of the first batch. Ascending, unless the spec has an order.
+  // Counted from the start of the first batch. Ascending, unless the spec has an order. If the
+  // results have `source_rows`, these count the rows to write.
   std::vector<std::uint64_t> rows;
 };
 
@@ -48,6 +51,9 @@ class GroupMerger {
   std::size_t group_count() const { return groups_.size(); }
   // The rows of all batches so far, bad ones included.
   std::uint64_t row_count() const { return row_count_; }
+  // For each row to write, the row that it is made from, counted from the start of the first batch.
+  // Empty with kCounts, or if the results have no `source_rows`.
+  const std::vector<std::uint64_t>& source_rows() const { return source_rows_; }
 
  private:
   bool has_sort_keys() const { return sort_key_offsets_.size() > 1; }
@@ -56,11 +62,13 @@ class GroupMerger {
   void MergeRuns(std::vector<std::uint64_t>& rows, std::size_t begin, std::size_t end,
                  std::span<const std::size_t> starts) const;
   MergedGroup& Merge(std::size_t position, std::string_view key, std::string_view path,
-                     std::span<const std::uint32_t> rows);
+                     std::optional<std::int32_t> bucket, std::span<const std::uint32_t> rows);
 
   Keep keep_;
   std::size_t batch_count_ = 0;
   std::uint64_t row_count_ = 0;
+  std::uint64_t rows_to_write_ = 0;
+  std::vector<std::uint64_t> source_rows_;
   std::deque<MergedGroup> groups_;  // a deque, since `by_key_` points into it
   std::unordered_map<std::string_view, MergedGroup*> by_key_;
   std::string sort_keys_;  // of all rows, end to end

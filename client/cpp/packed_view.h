@@ -4,8 +4,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "partitiond/v1/result.pb.h"
 
@@ -25,6 +27,12 @@ class StringsView {
   std::string_view bytes_;
 };
 
+// The values of `source_rows`, `writers` or `assigners`, packed or not, with -1 for null.
+absl::StatusOr<std::vector<std::int32_t>> ReadIndexes(const v1::Column& column);
+
+// How many rows the groups index: the batch's, or else the entries of `source_rows`.
+std::size_t RowsToWrite(const v1::PartitionResult& result);
+
 // Reads the groups of a result made with `PartitionOptions.packed`, in place.
 class PackedView {
  public:
@@ -35,7 +43,12 @@ class PackedView {
   std::size_t size() const { return size_; }
   std::string_view path(std::size_t group) const { return paths_[group]; }
   std::string_view key(std::size_t group) const { return keys_[group]; }
-  // Indexes into the batch.
+  // Only Paimon's groups have one.
+  std::optional<std::int32_t> bucket(std::size_t group) const {
+    if (buckets_.empty()) return std::nullopt;
+    return static_cast<std::int32_t>(buckets_[group]);
+  }
+  // Indexes into the batch, or into `source_rows` if the result has them.
   std::span<const std::uint32_t> rows(std::size_t group) const {
     return rows_.subspan(row_offsets_[group], row_offsets_[group + 1] - row_offsets_[group]);
   }
@@ -48,6 +61,7 @@ class PackedView {
   std::size_t size_ = 0;
   StringsView paths_;
   StringsView keys_;
+  std::span<const std::uint32_t> buckets_;
   std::span<const std::uint32_t> row_offsets_;
   std::span<const std::uint32_t> rows_;
   std::span<const std::uint32_t> group_ids_;

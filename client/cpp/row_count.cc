@@ -3,6 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
 
 #include "partitiond/base/error.h"
 #include "partitiond/client/packed_view.h"
@@ -13,9 +17,7 @@ namespace {
 std::uint64_t CountJsonRows(std::string_view text) {
   std::uint64_t rows = 0;
   while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    if (!IsBlankLine(line)) ++rows;
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    if (!IsBlankLine(TakeLine(text))) ++rows;
   }
   return rows;
 }
@@ -31,12 +33,48 @@ std::uint64_t LengthOf(const v1::Column& column) {
        list.dates().values_size(), list.times().values_size(), list.timestamps().values_size()});
 }
 
+bool HasEachRowToWriteOnce(const v1::PartitionResult& result,
+                           const std::optional<PackedView>& view) {
+  const auto sources = ReadIndexes(result.source_rows());
+  const auto& bad_rows = result.bad_rows().rows();
+  const auto are_sent_rows = [&](const auto& rows) {
+    return rows.empty() || (std::ranges::is_sorted(rows) && std::cmp_greater_equal(rows[0], 0) &&
+                            std::cmp_less(*rows.rbegin(), result.row_count()));
+  };
+  if (!sources.ok() || !are_sent_rows(*sources) || !are_sent_rows(bad_rows)) return false;
+
+  std::vector<bool> settled(sources->size());
+  for (std::size_t row = 0; row < settled.size(); ++row) {
+    settled[row] =
+        std::ranges::binary_search(bad_rows, static_cast<std::uint32_t>((*sources)[row]));
+  }
+  bool once = true;
+  const auto settle = [&](const auto& rows) {
+    for (const std::uint32_t row : rows) {
+      once = once && row < settled.size() && !settled[row];
+      if (once) settled[row] = true;
+    }
+  };
+  for (const v1::Group& group : result.groups()) settle(group.rows());
+  for (std::size_t group = 0; view && group < view->size(); ++group) settle(view->rows(group));
+  return once && std::find(settled.begin(), settled.end(), false) == settled.end();
+}
+
 }  // namespace
 
-bool IsBlankLine(std::string_view line) {
+std::string_view TakeLine(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  return line;
+}
+
+std::string_view WithoutByteOrderMark(std::string_view text) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
-  return line.find_first_not_of(" \t\r") == std::string_view::npos;
+  return text.starts_with(kByteOrderMark) ? text.substr(kByteOrderMark.size()) : text;
+}
+
+bool IsBlankLine(std::string_view line) {
+  return WithoutByteOrderMark(line).find_first_not_of(" \t\r") == std::string_view::npos;
 }
 
 std::uint64_t CountRows(const Batch& batch) {
@@ -54,12 +92,17 @@ absl::Status CheckWhole(const v1::PartitionResult& result, std::uint64_t rows_se
   std::uint64_t answered =
       result.bad_rows().rows_size() + result.packed_groups().rows().size() / sizeof(std::uint32_t);
   for (const v1::Group& group : result.groups()) answered += group.rows_size();
-  if (answered != rows_sent || result.row_count() != rows_sent) {
+  if ((answered != rows_sent && !result.has_source_rows()) || result.row_count() != rows_sent) {
     return absl::InternalError(
         fmt::format("the reply does not add up: it counts {} rows and lists {}, of {} sent",
                     result.row_count(), answered, rows_sent));
   }
-  return result.has_packed_groups() ? PackedView::Of(result).status() : absl::OkStatus();
+  std::optional<PackedView> view;
+  if (result.has_packed_groups()) {
+    PARTITIOND_ASSIGN_OR_RETURN(view, PackedView::Of(result));
+  }
+  if (!result.has_source_rows() || HasEachRowToWriteOnce(result, view)) return absl::OkStatus();
+  return absl::InternalError("the reply does not add up: its groups do not fit its source rows");
 }
 
 }  // namespace partitiond::client

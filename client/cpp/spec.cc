@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "partitiond/base/error.h"
+#include "partitiond/client/row_count.h"
 
 namespace partitiond::client {
 namespace {
@@ -28,12 +29,22 @@ constexpr auto kPartKeys = std::to_array<std::string_view>(
      "spec-id",  "source-id",     "source-ids", "field-id", "transform",
      "order-id", "direction",     "null-order"});
 
-// Drops the members that `keys` does not name. Values are copied as text, so that numbers stay as
-// written.
-std::string Keep(json::value value, Keys keys) {
+constexpr auto kPaimonKeys = std::to_array<std::string_view>(
+    {"version", "id", "fields", "partitionKeys", "primaryKeys", "options"});
+constexpr auto kPaimonFieldKeys =
+    std::to_array<std::string_view>({"id", "name", "type", "defaultValue"});
+constexpr auto kPaimonOptions = std::to_array<std::string_view>(
+    {"bucket", "bucket-key", "bucket-function.type", "data-file.path-directory",
+     "dynamic-bucket.assigner-parallelism", "dynamic-bucket.initial-buckets",
+     "dynamic-bucket.max-buckets", "dynamic-bucket.target-row-num", "merge-engine",
+     "partition.default-name", "partition.legacy-name"});
+
+// Drops the members that `keys` does not name, and below them those that `inner_keys` does not.
+// Values are copied as text, so that numbers stay as written.
+std::string Keep(json::value value, Keys keys, Keys inner_keys) {
   std::vector<std::string> kept;
   if (value.type() == json::json_type::array) {
-    for (json::value element : value.get_array()) kept.push_back(Keep(element, kPartKeys));
+    for (json::value element : value.get_array()) kept.push_back(Keep(element, keys, inner_keys));
     return fmt::format("[{}]", fmt::join(kept, ","));
   }
   if (value.type() != json::json_type::object) {
@@ -42,10 +53,11 @@ std::string Keep(json::value value, Keys keys) {
   for (json::field member : value.get_object()) {
     const std::string_view key = member.unescaped_key();
     if (std::ranges::find(keys, key) == keys.end()) continue;
+    const Keys below = key == "options" ? kPaimonOptions : inner_keys;
     kept.push_back(fmt::format("\"{}\":{}", key,
                                key == "write-default"
                                    ? simdjson::to_json_string(member.value()).value()
-                                   : Keep(member.value(), kPartKeys)));
+                                   : Keep(member.value(), below, inner_keys)));
   }
   return fmt::format("{{{}}}", fmt::join(kept, ","));
 }
@@ -55,6 +67,7 @@ struct Kind {
   std::string_view name;
   std::string_view shape;
   Keys keys = kPartKeys;
+  Keys inner_keys = kPartKeys;
   bool may_be_array = false;
   bool may_be_rest_reply = false;
 };
@@ -70,13 +83,16 @@ constexpr Kind kSpec{
     .shape = R"(an object with "fields" or an array of them, not a whole table's metadata)",
     .may_be_array = true};
 constexpr Kind kSortOrder{"sort order", R"(an object with "order-id" and "fields")"};
+constexpr Kind kPaimon{.name = "schema",
+                       .shape = R"(an object with "fields", "partitionKeys" and "primaryKeys")",
+                       .keys = kPaimonKeys,
+                       .inner_keys = kPaimonFieldKeys};
 
 absl::StatusOr<std::string> Strip(std::string_view text, const Kind& kind) {
   const auto refuse = [&](std::string_view why) {
     return Error(Reason::kInvalidSpec, fmt::format("the {} {}", kind.name, why));
   };
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  text = WithoutByteOrderMark(text);
   if (!simdjson::validate_utf8(text)) {
     return refuse("is not UTF-8 text: unpack it if it is compressed, or save it as UTF-8");
   }
@@ -95,7 +111,7 @@ absl::StatusOr<std::string> Strip(std::string_view text, const Kind& kind) {
     const bool is_rest_reply = kind.may_be_rest_reply && checked["metadata"].is_object();
     std::string kept = Keep(
         is_rest_reply ? document.at_pointer("/metadata").value() : document.get_value().value(),
-        kind.keys);
+        kind.keys, kind.inner_keys);
     if (kept != "{}") return kept;
   }
   return refuse(fmt::format("must be JSON: {}", kind.shape));
@@ -136,6 +152,12 @@ absl::StatusOr<v1::Spec> IcebergPartsSpec(std::string_view schema_json, std::str
     PARTITIOND_ASSIGN_OR_RETURN(*parts.mutable_sort_order_json(),
                                 Strip(*sort_order_json, kSortOrder));
   }
+  return spec;
+}
+
+absl::StatusOr<v1::Spec> PaimonSchemaSpec(std::string_view json) {
+  v1::Spec spec;
+  PARTITIOND_ASSIGN_OR_RETURN(*spec.mutable_paimon_schema()->mutable_json(), Strip(json, kPaimon));
   return spec;
 }
 

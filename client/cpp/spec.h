@@ -22,6 +22,10 @@ absl::StatusOr<v1::Spec> IcebergPartsSpec(
     std::string_view schema_json, std::string_view spec_json,
     std::optional<std::string_view> sort_order_json = std::nullopt);
 
+// From a Paimon table's latest schema file. Of its options, only those that decide buckets and
+// paths are kept.
+absl::StatusOr<v1::Spec> PaimonSchemaSpec(std::string_view json);
+
 // From `id long, ts timestamptz`, `day(ts), bucket(16, id)` and `ts desc nulls last`.
 v1::Spec ShortFormSpec(std::string columns, std::string partition_by, std::string sort_by = {});
 

@@ -91,8 +91,10 @@ std::optional<Fault> DecodeFault(const std::string& details) {
 
 }  // namespace
 
-WireMessage::WireMessage(const google::protobuf::MessageLite& head) {
-  Append(head.SerializeAsString());
+WireMessage::WireMessage(const google::protobuf::MessageLite& head) { AddFields(head); }
+
+void WireMessage::AddFields(const google::protobuf::MessageLite& fields) {
+  Append(fields.SerializeAsString());
 }
 
 void WireMessage::AddBytes(int field_number, Borrowed bytes) {

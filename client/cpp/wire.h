@@ -24,6 +24,7 @@ class WireMessage {
   // Starts with the fields that are set in `head`.
   explicit WireMessage(const google::protobuf::MessageLite& head);
 
+  void AddFields(const google::protobuf::MessageLite& fields);
   void AddBytes(int field_number, Borrowed bytes);
   void AddMessage(int field_number, WireMessage message);
 

@@ -9,6 +9,7 @@
 #include <array>
 #include <csignal>
 #include <filesystem>
+#include <numeric>
 
 #include "partitiond/base/error.h"
 #include "partitiond/client/packed_view.h"
@@ -179,6 +180,80 @@ TEST_F(ClientTest, AReplyOverTheClientsOwnLimitIsNotRetried) {
   const auto client =
       Client::Connect(address_, {.timeout = kLong, .retry_for = kLong, .max_reply_bytes = 8});
   EXPECT_TRUE(absl::IsResourceExhausted(client->Describe(by_id_).status()));
+}
+
+v1::OpenAssigner DynamicTable() {
+  v1::OpenAssigner open;
+  *open.mutable_spec() = PaimonSchemaSpec(R"({"version": 3, "id": 0, "partitionKeys": ["pt"],
+      "primaryKeys": ["pt", "id"], "options": {"dynamic-bucket.target-row-num": "9000000"},
+      "fields": [{"id": 0, "name": "id", "type": "BIGINT NOT NULL"},
+                 {"id": 1, "name": "pt", "type": "INT"}]})")
+                             .value();
+  open.set_base_snapshot_id(7);
+  open.mutable_options()->set_packed(true);
+  return open;
+}
+
+constexpr JsonLines kDynamicRow{R"({"id": 1, "pt": 2})"};
+
+TEST_F(ClientTest, AnAssignerJoinsACheckpointsChunksIntoFiles) {
+  AssignStream stream = client_->OpenAssigner(DynamicTable()).value();
+  const Assignment early = stream.Assign(kDynamicRow).value();
+  EXPECT_THAT(std::get<v1::MissingPartitions>(early).partitions(), ElementsAre(R"({"pt":2})"));
+
+  std::vector<std::int32_t> hashes(1'500'000);
+  std::iota(hashes.begin(), hashes.end(), 0);
+  const std::string_view file(reinterpret_cast<const char*>(hashes.data()), 4 * hashes.size());
+  ASSERT_TRUE(stream.LoadHashes(R"({"pt":2})", 3, file).ok());
+  ASSERT_TRUE(stream.CompletePartition(R"({"pt":2})").ok());
+  const auto result = std::get<v1::PartitionResult>(stream.Assign(kDynamicRow).value());
+  EXPECT_EQ(PackedView::Of(result).value().bucket(0), 3);
+
+  const Checkpoint checkpoint = stream.TakeCheckpoint().value();
+  EXPECT_EQ(checkpoint.base_snapshot_id, 7);
+  ASSERT_EQ(checkpoint.files.size(), 1);
+  EXPECT_EQ(checkpoint.files.at({R"({"pt":2})", 3}).size(), file.size() + 4);
+  v1::ConfirmCommit commit;
+  commit.set_checkpoint_id(checkpoint.id);
+  ASSERT_TRUE(stream.Confirm(commit).ok());
+  EXPECT_TRUE(stream.TakeCheckpoint().value().files.empty());
+  EXPECT_TRUE(stream.Finish().ok());
+}
+
+TEST_F(ClientTest, AnAssignerOutlivesARefusalButNotItsServer) {
+  AssignStream stream = client_->OpenAssigner(DynamicTable()).value();
+  ASSERT_TRUE(stream.CompleteTable().ok());
+  const Fault fault =
+      FaultOf(stream.Assign(JsonLines{R"({"id": "x", "pt": 2})"}).status()).value_or(Fault{});
+  EXPECT_EQ(fault.reason, Reason::kBadRow);
+  EXPECT_EQ(fault.field, "id");
+  EXPECT_TRUE(stream.Assign(kDynamicRow).ok());
+
+  StopServer();
+  StartServer();
+  ASSERT_TRUE(client_->Describe(by_id_).ok());
+  EXPECT_THAT(stream.Assign(kDynamicRow).status().ToString(), testing::HasSubstr("index is gone"));
+  EXPECT_FALSE(stream.alive());
+  EXPECT_FALSE(stream.TakeCheckpoint().ok());
+  EXPECT_FALSE(stream.Finish().ok());
+}
+
+TEST_F(ClientTest, AFailedLoadEndsAnAssigner) {
+  for (const char* file : {"abc", "abcd"}) {
+    AssignStream stream = client_->OpenAssigner(DynamicTable()).value();
+    EXPECT_FALSE(stream.LoadHashes("{}", 0, file).ok());
+    EXPECT_FALSE(stream.CompleteTable().ok());
+  }
+}
+
+TEST_F(ClientTest, RouteMarksBadRows) {
+  for (const bool packed : {false, true}) {
+    v1::OpenAssigner open = DynamicTable();
+    open.mutable_options()->set_packed(packed);
+    open.mutable_options()->mutable_read()->set_bad_rows(v1::BAD_ROW_POLICY_REPORT);
+    AssignStream stream = client_->OpenAssigner(open).value();
+    EXPECT_THAT(stream.Route(JsonLines{"{\"id\": 1, \"pt\": 2}\n{}"}).value(), ElementsAre(0, -1));
+  }
 }
 
 TEST(Address, IsHostAndPortOrASocket) {

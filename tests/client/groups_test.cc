@@ -7,6 +7,7 @@
 
 #include "partitiond/client/group_merger.h"
 #include "partitiond/client/packed_view.h"
+#include "partitiond/client/row_count.h"
 
 namespace partitiond::client {
 namespace {
@@ -70,6 +71,42 @@ TEST(GroupMerger, MergesByKeyAndNotByPath) {
   EXPECT_THAT(merger.groups()[2].rows, ElementsAre(4));
   EXPECT_EQ(merger.groups()[2].first_batch, 1);
   EXPECT_EQ(merger.groups()[2].first_position, 1);
+}
+
+// Of three rows, the second is bad.
+v1::PartitionResult MadeFrom(const std::vector<std::int64_t>& sources,
+                             const std::vector<std::uint32_t>& grouped) {
+  v1::PartitionResult result;
+  result.set_row_count(3);
+  result.mutable_bad_rows()->add_rows(1);
+  result.mutable_source_rows()->mutable_list()->mutable_longs()->mutable_values()->Add(
+      sources.begin(), sources.end());
+  v1::Group& group = *result.add_groups();
+  group.mutable_rows()->Add(grouped.begin(), grouped.end());
+  group.set_bucket(-2);
+  return result;
+}
+
+TEST(CheckWhole, FindsEachRowToWriteInOneGroup) {
+  EXPECT_TRUE(CheckWhole(MadeFrom({0, 0, 2}, {0, 1, 2}), 3).ok());
+  EXPECT_TRUE(CheckWhole(MadeFrom({0, 1, 1, 2}, {0, 3}), 3).ok());
+  EXPECT_TRUE(CheckWhole(MadeFrom({}, {}), 3).ok());
+  EXPECT_FALSE(CheckWhole(MadeFrom({0, 2}, {0, 1}), 4).ok());
+  for (const v1::PartitionResult& result :
+       {MadeFrom({0, 0, 2}, {0, 1}), MadeFrom({0, 0, 2}, {0, 1, 1}), MadeFrom({0, 1}, {0, 1}),
+        MadeFrom({0, 2}, {0, 2}), MadeFrom({2, 0}, {0, 1}), MadeFrom({0, 3}, {0, 1}),
+        MadeFrom({-1, 0}, {0, 1})}) {
+    EXPECT_TRUE(absl::IsInternal(CheckWhole(result, 3))) << result.ShortDebugString();
+  }
+}
+
+TEST(GroupMerger, CountsTheRowsToWrite) {
+  GroupMerger merger;
+  ASSERT_TRUE(merger.Add(MadeFrom({0, 2}, {0, 1})).ok());
+  ASSERT_TRUE(merger.Add(MadeFrom({2, 2}, {0, 1})).ok());
+  EXPECT_THAT(merger.groups()[0].rows, ElementsAre(0, 1, 2, 3));
+  EXPECT_THAT(merger.source_rows(), ElementsAre(0, 2, 5, 5));
+  EXPECT_EQ(merger.groups()[0].bucket, -2);
 }
 
 // One group, whose rows are already in the order of `keys`.

@@ -1,0 +1,158 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <array>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "commands.h"
+#include "console.h"
+#include "entries.h"
+#include "partitiond/base/error.h"
+#include "print_actions.h"
+#include "row_audit.h"
+#include "saved_index.h"
+#include "watchdog.h"
+
+namespace partitiond::cli {
+namespace {
+
+using client::AssignStream;
+
+constexpr auto kHashMembers = std::to_array<std::string_view>({"partition", "bucket", "hashes"});
+constexpr auto kKeyMembers = std::to_array<std::string_view>({"key", "partition", "bucket"});
+constexpr EntryForm kHashIndex{"the index", kHashMembers};
+constexpr EntryForm kKeyIndex{"the index", kKeyMembers};
+
+// Each load is of one bucket, so that a refusal can be traced to its line.
+absl::Status LoadHashes(std::span<const Entry> entries, AssignStream& stream, const Flags& flags,
+                        std::optional<SavedIndex>& saved) {
+  const std::size_t piece_bytes = (flags.rows.batch_bytes + 3) / 4 * 4;
+  for (const Entry& entry : entries) {
+    std::size_t start = 0;
+    do {
+      const Watchdog watchdog(flags.timeout_seconds);
+      const std::string_view piece = std::string_view(entry.hashes).substr(start, piece_bytes);
+      PARTITIOND_RETURN_IF_ERROR(
+          AtEntry(kHashIndex, entry.line, stream.LoadHashes(entry.partition, entry.bucket, piece)));
+    } while ((start += piece_bytes) < entry.hashes.size());
+    if (saved) PARTITIOND_RETURN_IF_ERROR(saved->Add(entry));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status LoadKeys(std::span<const Entry> entries, AssignStream& stream, const Flags& flags) {
+  struct Keys {
+    std::string text;
+    std::vector<std::uint64_t> lines;
+  };
+  std::map<std::pair<std::string_view, std::int32_t>, Keys> buckets;
+  for (const Entry& entry : entries) {
+    Keys& keys = buckets[{entry.partition, entry.bucket}];
+    keys.text.append(entry.key).push_back('\n');
+    keys.lines.push_back(entry.line);
+  }
+  for (const auto& [place, keys] : buckets) {
+    const Watchdog watchdog(flags.timeout_seconds);
+    const absl::Status status =
+        stream.LoadKeys(place.first, place.second, client::JsonLines{keys.text});
+    if (status.ok()) continue;
+    const std::size_t row = FaultOf(status).value_or(Fault{}).row.value_or(0);
+    return AtEntry(kKeyIndex, keys.lines[std::min(row, keys.lines.size() - 1)], status);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status AssignRows(LineReader& reader, AssignStream& stream, RowAudit& audit,
+                        const Flags& flags) {
+  const auto assign = [&](const Lines& batch) {
+    const Watchdog watchdog(flags.timeout_seconds);
+    return stream.Assign(client::JsonLines{batch.text});
+  };
+  ActionPrinter printer(flags.json);
+  Lines batch;
+  Lines next;
+  PARTITIOND_RETURN_IF_ERROR(reader.Next(batch));
+  for (; !batch.text.empty(); std::swap(batch, next)) {
+    const auto assignment = assign(batch);
+    if (!assignment.ok()) return WithLineNumber(assignment.status(), batch);
+    const auto* result = std::get_if<v1::PartitionResult>(&*assignment);
+    if (result == nullptr) return absl::InternalError("it lacks a part of the index that was sent");
+    audit.Add(*result, batch);
+    // Reading ahead lets a short input with a misspelt column fail before anything is printed.
+    PARTITIOND_RETURN_IF_ERROR(reader.Next(next));
+    if (next.text.empty()) PARTITIOND_RETURN_IF_ERROR(audit.CheckColumnsSeen());
+    PARTITIOND_RETURN_IF_ERROR(printer.Print(*result, batch));
+    if (isatty(STDOUT_FILENO) == 0) ShowProgress(audit.Progress(reader.file().size()));
+  }
+  ClearProgress();
+  printer.PrintSummary();
+  return FlushOutput();
+}
+
+absl::StatusOr<OutputFile> FileToSave(const std::string& path, const Flags& flags) {
+  std::error_code no_such_file;
+  for (const std::string& other : {flags.rows.input, flags.table.paimon_schema.value_or("")}) {
+    if (std::filesystem::equivalent(path, other, no_such_file))
+      return UsageError("--save-index would overwrite the rows or the schema");
+  }
+  return OutputFile::At(path);
+}
+
+}  // namespace
+
+absl::Status RunAssign(const client::Client& client, const v1::Spec& spec, const Flags& flags) {
+  const AssignFlags& own = flags.assign;
+  if (own.index == "-" && flags.rows.input == "-")
+    return UsageError("the index and the rows cannot both come from standard input");
+  PARTITIOND_ASSIGN_OR_RETURN(InputFile index, InputFile::Open(own.index));
+  PARTITIOND_ASSIGN_OR_RETURN(InputFile input, InputFile::Open(flags.rows.input));
+  PARTITIOND_ASSIGN_OR_RETURN(const v1::Description description, client.Describe(spec));
+  if (!HasIndex(description)) {
+    return Error(Reason::kUnwritableSpec,
+                 fmt::format("the table's bucket mode is {}, which has no index: use "
+                             "'partitionctl partition'",
+                             description.bucket_mode()));
+  }
+  const bool by_hash = description.bucket_mode() == "HASH_DYNAMIC";
+  std::optional<SavedIndex> saved;
+  if (own.save_index) {
+    if (!by_hash)
+      return UsageError("--save-index is for HASH_DYNAMIC: a KEY_DYNAMIC table stores no index");
+    PARTITIOND_ASSIGN_OR_RETURN(OutputFile file, FileToSave(*own.save_index, flags));
+    saved.emplace(client, spec, flags.rows.zone, std::move(file));
+  }
+
+  RowAudit audit(description, flags.rows);
+  v1::OpenAssigner open;
+  *open.mutable_spec() = spec;
+  *open.mutable_options()->mutable_read() = audit.read_options();
+  open.set_kind_column(own.kind_column);
+  open.set_assigner_count(own.assigners);
+  PARTITIOND_ASSIGN_OR_RETURN(AssignStream stream, client.OpenAssigner(open));
+  PARTITIOND_RETURN_IF_ERROR(
+      ReadEntries(std::move(index), by_hash ? kHashIndex : kKeyIndex, flags.rows.batch_bytes,
+                  [&](std::span<Entry> entries) {
+                    if (!entries.empty())
+                      ShowProgress(fmt::format("index: line {}", WithCommas(entries[0].line)));
+                    return by_hash ? LoadHashes(entries, stream, flags, saved)
+                                   : LoadKeys(entries, stream, flags);
+                  }));
+  PARTITIOND_RETURN_IF_ERROR(stream.CompleteTable());
+  ClearProgress();
+
+  LineReader reader = ReadRows(std::move(input), flags.rows.batch_bytes);
+  PARTITIOND_RETURN_IF_ERROR(AssignRows(reader, stream, audit, flags));
+  if (saved) {
+    PARTITIOND_ASSIGN_OR_RETURN(client::Checkpoint checkpoint, stream.TakeCheckpoint());
+    PARTITIOND_RETURN_IF_ERROR(saved->Save(std::move(checkpoint)));
+  }
+  PARTITIOND_RETURN_IF_ERROR(stream.Finish());
+  return audit.CheckAllPlaced();
+}
+
+}  // namespace partitiond::cli

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <cstdint>
+
+#include "input.h"
+#include "partitiond/v1/result.pb.h"
+
+namespace partitiond::cli {
+
+// Prints what becomes of each row, batch by batch. Results must not be packed.
+class ActionPrinter {
+ public:
+  explicit ActionPrinter(bool json) : json_(json) {}
+
+  absl::Status Print(const v1::PartitionResult& result, const Lines& batch);
+  void PrintSummary() const;
+
+ private:
+  bool json_;
+  std::uint64_t rows_ = 0;
+  std::uint64_t written_ = 0;
+  std::uint64_t dropped_ = 0;
+};
+
+}  // namespace partitiond::cli

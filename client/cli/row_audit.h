@@ -1,0 +1,41 @@
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "flags.h"
+#include "input.h"
+#include "partitiond/v1/partition_service.pb.h"
+
+namespace partitiond::cli {
+
+// Follows an input's batches, for the faults that only the whole input shows.
+class RowAudit {
+ public:
+  RowAudit(const v1::Description& description, const RowFlags& flags);
+
+  // What the batches must be read with.
+  const v1::ReadOptions& read_options() const { return read_options_; }
+  // Also lists the batch's bad rows on standard error.
+  void Add(const v1::PartitionResult& result, const Lines& batch);
+  // "40% read: 1,000 rows". The size is zero if it is not known.
+  std::string Progress(std::uint64_t input_bytes) const;
+
+  // A misspelt name must not send every row to the null partition.
+  absl::Status CheckColumnsSeen() const;
+  absl::Status CheckAllPlaced() const;
+
+ private:
+  v1::ReadOptions read_options_;
+  std::vector<std::string> unseen_columns_;  // of those that some row must have
+  std::set<std::string> absent_columns_;     // from any one batch
+  std::uint64_t rows_ = 0;
+  std::uint64_t bad_rows_ = 0;
+  std::uint64_t bytes_ = 0;
+};
+
+}  // namespace partitiond::cli
