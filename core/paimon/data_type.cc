@@ -27,8 +27,13 @@ std::optional<DataType> Named(std::string_view name, const std::vector<int>& num
   if (name == "FLOAT") return DataType{{Kind::kFloat}};
   if (name == "DOUBLE") return DataType{{Kind::kDouble}};
   if (name == "DATE") return DataType{{Kind::kDate}};
-  if (name == "STRING" || name == "VARCHAR" || name == "CHAR") return DataType{{Kind::kString}};
-  if (name == "BYTES" || name == "VARBINARY" || name == "BINARY") return DataType{{Kind::kBinary}};
+  if (name == "STRING") return DataType{{Kind::kString}};
+  if (name == "BYTES") return DataType{{Kind::kBinary}};
+  if (name == "CHAR" || name == "VARCHAR" || name == "BINARY" || name == "VARBINARY") {
+    return DataType{.type = {name.ends_with("CHAR") ? Kind::kString : Kind::kBinary},
+                    .length = static_cast<std::size_t>(number(0, 1)),
+                    .has_fixed_length = !name.starts_with("VAR")};
+  }
   if (name == "DECIMAL" || name == "DEC" || name == "NUMERIC") {
     const Type type = Type::Decimal(number(0, 10), number(1, 0));
     if (type.precision < 1 || type.precision > kMaxDecimalPrecision || type.scale > type.precision)
@@ -84,6 +89,23 @@ std::optional<DataType> DataType::Parse(std::string_view text) {
   std::optional<DataType> type = Named(name, numbers);
   if (type) type->not_null = not_null;
   return type;
+}
+
+void DataType::FitDefault(std::string& text) const {
+  if (type.holds_bytes()) {
+    const bool is_text = type.kind == Kind::kString;
+    std::size_t count = 0;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+      const bool continues_character = is_text && (text[at] & 0xc0) == 0x80;
+      if (!continues_character && count++ == length) return text.resize(at);
+    }
+    if (has_fixed_length) text.append(length - count, is_text ? ' ' : '\0');
+  } else if (const std::size_t point = text.find('.');
+             type.kind == Kind::kTimestamp && point != std::string::npos) {
+    for (std::size_t at = point + 1; at < text.size() && absl::ascii_isdigit(text[at]); ++at) {
+      if (at > point + fraction_digits) text[at] = '0';
+    }
+  }
 }
 
 void DataType::Narrow(Conformed& column, const RejectRow& reject) const {

@@ -43,7 +43,7 @@ Cause HashIndex::Load(std::int32_t bucket, std::string_view file) {
   const bool is_owned = assigners_->Owns(bucket);
   const std::size_t count = file.size() / kHashBytes;
   for (std::size_t at = 0; at < count; ++at) {
-    if (at + kPrefetchRows < count) entries_.Prefetch(HashAt(file, at + kPrefetchRows));
+    entries_.Prefetch(at, count, [&](std::size_t next) { return HashAt(file, next); });
     const std::uint32_t hash = HashAt(file, at);
     if (!is_owned && !assigners_->Plays(partition_hash_, hash)) continue;
     if (const std::uint16_t* known = Find(hash)) {
@@ -112,7 +112,7 @@ Cause HashIndex::Assign(std::span<const std::uint32_t> rows, std::span<const std
   journal.added.reserve(rows.size());
   journal.cursors.assign(cursors_.begin(), cursors_.end());
   for (std::size_t at = 0; at < rows.size(); ++at) {
-    if (at + kPrefetchRows < rows.size()) entries_.Prefetch(hashes[rows[at + kPrefetchRows]]);
+    entries_.Prefetch(at, rows.size(), [&](std::size_t next) { return hashes[rows[next]]; });
     const std::uint32_t hash = hashes[rows[at]];
     std::uint16_t* known = Find(hash);
     if (known != nullptr && *known != kNoBucket) {

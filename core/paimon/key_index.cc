@@ -36,7 +36,7 @@ class KeyIndex::KeyTable {
       hashes[row] = absl::Hash<std::string_view>()(bytes[row]) >> 32;
     Vector<PlaceId*> cells(keys.size());
     for (std::size_t row = 0; row < keys.size(); ++row) {
-      if (row + kPrefetchRows < keys.size()) addresses_.Prefetch(hashes[row + kPrefetchRows]);
+      addresses_.Prefetch(row, keys.size(), [&](std::size_t next) { return hashes[next]; });
       const Address* known = addresses_.Find(
           hashes[row], [&](Address address) { return KeyOf(CellAt(address)) == bytes[row]; });
       cells[row] =

@@ -28,10 +28,18 @@ class LineTable {
 
   std::size_t segment_count() const { return segments_.size(); }
 
-  void Prefetch(std::uint32_t hash) const {
-    const std::uint64_t spread = Spread(hash);
-    const std::span<Line> lines = segments_[SegmentOf(spread)].lines;
-    __builtin_prefetch(&lines[spread & (lines.size() - 1)]);
+  // Call it for each `at` of a loop over `count` hashes. It fetches in bursts, so that the misses
+  // of the TLB overlap. GCC drops calls to a function that only prefetches, unless it is inlined.
+  template <class HashAt>
+  [[gnu::always_inline]] void Prefetch(std::size_t at, std::size_t count,
+                                       const HashAt& hash_at) const {
+    if (at % kBurst != 0) return;
+    for (const std::size_t end = std::min(at + kBurst, count); at < end; ++at) {
+      const std::uint64_t spread = Spread(hash_at(at));
+      const std::span<Line> lines = segments_[SegmentOf(spread)].lines;
+      __builtin_prefetch(&lines[spread & (lines.size() - 1)]);
+      __builtin_prefetch(&lines[(spread + 1) & (lines.size() - 1)]);  // where a full line overflows
+    }
   }
 
   // The value under `hash` that `is_wanted` accepts, or null. It is valid until the next Add.
@@ -67,6 +75,7 @@ class LineTable {
   static constexpr std::size_t kLineBytes = 64;
   static constexpr std::size_t kWidth = (kLineBytes - 1) / (sizeof(std::uint32_t) + sizeof(Value));
   static constexpr std::size_t kMaxLines = 1024;
+  static constexpr std::size_t kBurst = 128;
 
   // An entry whose own line is full lies in the next line that is not.
   struct alignas(kLineBytes) Line {
@@ -165,8 +174,5 @@ class LineTable {
   Vector<std::uint32_t> directory_;  // the segment for each value of the first `depth_` bits
   int depth_ = 0;
 };
-
-// How many rows ahead a loop over a LineTable prefetches.
-inline constexpr std::size_t kPrefetchRows = 16;
 
 }  // namespace partitiond::paimon

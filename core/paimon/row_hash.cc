@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <numeric>
 #include <utility>
 
 #include "partitiond/kernels/hash.h"
@@ -17,19 +18,86 @@ constexpr std::uint32_t kSeed = 42;
 constexpr std::size_t kWordBytes = 8;
 constexpr std::size_t kFirstNullBit = 8;
 constexpr int kMaxCompactDecimal = 18;
+constexpr std::size_t kBlockRows = 1024;
+// A longer value has its first words mixed in alone, so that it holds up no other.
+constexpr std::uint32_t kMaxRounds = 64;
 
-// Up to eight bytes, padded with zeros.
-std::uint64_t WordAt(const kernels::ByteRanges& values, std::size_t begin, std::size_t count) {
+std::uint64_t WordAt(const char* bytes) {
   std::uint64_t word = 0;
-  if (begin + kWordBytes <= values.data.size()) {
-    std::memcpy(&word, &values.data[begin], kWordBytes);
-    return count >= kWordBytes ? word : word & ((std::uint64_t{1} << (8 * count)) - 1);
-  }
-  if (count > 0) std::memcpy(&word, &values.data[begin], count);
+  std::memcpy(&word, bytes, kWordBytes);
   return word;
 }
 
+// A value of under eight bytes, with its length.
+std::uint64_t InlineSlot(const kernels::ByteRanges& values, std::size_t begin,
+                         std::uint64_t length) {
+  std::uint64_t word = 0;
+  if (begin + kWordBytes <= values.data.size()) {
+    word = WordAt(&values.data[begin]) & ((std::uint64_t{1} << (8 * length)) - 1);
+  } else if (length > 0) {
+    std::memcpy(&word, &values.data[begin], length);
+  }
+  return word | ((0x80 | length) << 56);
+}
+
 std::int64_t TicksPerMilli(const DataType& type) { return TicksPerSecond(type.type.unit) / 1000; }
+
+std::uint32_t MixWord(std::uint32_t state, std::uint64_t word) {
+  return kernels::Murmur3AddWord(kernels::Murmur3AddWord(state, word), word >> 32);
+}
+
+// Mixes in the tail bytes of a block of rows, a word of each in every round. Rows are ordered by
+// falling length and all end in the last round, so each round takes a prefix of them with no test.
+void MixTails(const Column& column, std::size_t first, std::span<std::uint32_t> row_states) {
+  const kernels::ByteRanges values = column.bytes();
+  const char* data = values.data.data();
+  const std::uint32_t* begins = &values.begins[first];
+  const std::uint32_t* ends = &values.ends[first];
+  const std::size_t count = row_states.size();
+
+  std::array<std::uint32_t, kBlockRows> rounds;
+  for (std::size_t row = 0; row < count; ++row) {
+    const std::uint32_t length = ends[row] - begins[row];
+    rounds[row] = length < kWordBytes ? 0 : (length + 7) / 8;
+  }
+  if (const Validity& validity = column.validity(); !validity.empty()) {
+    for (std::size_t row = 0; row < count; ++row) rounds[row] *= validity[first + row] != 0 ? 1 : 0;
+  }
+  // Counts the rows of each number of rounds, and then says where the next of them goes.
+  std::array<std::uint32_t, kMaxRounds + 1> tally{};
+  for (std::size_t row = 0; row < count; ++row) {
+    for (const char* word = data + begins[row]; rounds[row] > kMaxRounds; word += kWordBytes) {
+      row_states[row] = MixWord(row_states[row], WordAt(word));
+      --rounds[row];
+    }
+    ++tally[rounds[row]];
+  }
+  std::exclusive_scan(tally.rbegin(), tally.rend(), tally.rbegin(), 0U);
+
+  std::array<std::uint32_t, kBlockRows> rows;
+  for (std::size_t row = 0; row < count; ++row) rows[tally[rounds[row]]++] = row;
+  const std::size_t with_tail = tally[1];
+  std::array<std::uint32_t, kBlockRows> states;
+  std::array<std::uint32_t, kBlockRows> padded_ends;
+  std::array<std::uint64_t, kBlockRows> last_words;
+  for (std::size_t at = 0; at < with_tail; ++at) {
+    const std::uint32_t row = rows[at];
+    const std::uint32_t padding = (begins[row] - ends[row]) % kWordBytes;
+    states[at] = row_states[row];
+    padded_ends[at] = ends[row] + padding;
+    last_words[at] = WordAt(data + ends[row] - kWordBytes) >> (8 * padding);
+  }
+
+  std::array<std::uint64_t, kBlockRows> words;
+  for (std::size_t round = rounds[rows[0]]; round > 1; --round) {
+    const std::size_t taken = tally[round];
+    for (std::size_t at = 0; at < taken; ++at)
+      words[at] = WordAt(data + padded_ends[at] - (round * kWordBytes));
+    kernels::MixWords(std::span(words).first(taken), states);
+  }
+  kernels::MixWords(std::span(last_words).first(with_tail), states);
+  for (std::size_t at = 0; at < with_tail; ++at) row_states[rows[at]] = states[at];
+}
 
 class RowHasher {
  public:
@@ -51,7 +119,8 @@ class RowHasher {
  private:
   template <class WordOf>
   void Add(const WordOf& word_of) {
-    for (std::size_t row = 0; row < words_.size(); ++row) words_[row] = word_of(row);
+    const std::span<std::uint64_t> words = words_;
+    for (std::size_t row = 0; row < words.size(); ++row) words[row] = word_of(row);
     kernels::MixWords(words_, states_);
   }
 
@@ -72,6 +141,12 @@ class RowHasher {
   }
 
   void AddHeader(std::size_t word) {
+    const auto has_nulls = [](const KeyColumn& key) { return !key.values.validity().empty(); };
+    if (!states_.empty() && std::ranges::none_of(key_, has_nulls)) {
+      std::ranges::fill(states_,
+                        kernels::Murmur3AddWord(kernels::Murmur3AddWord(states_[0], 0), 0));
+      return;
+    }
     std::ranges::fill(words_, 0);
     for (std::size_t column = 0; column < key_.size(); ++column) {
       const std::size_t bit = kFirstNullBit + column;
@@ -110,6 +185,11 @@ class RowHasher {
         return Reference(row, length, sizeof(Int128));
       });
     }
+    if (type.type.kind == Kind::kLong && column.validity().empty()) {
+      const auto* longs = column.values<std::int64_t>().data();
+      return kernels::MixWords({reinterpret_cast<const std::uint64_t*>(longs), column.size()},
+                               states_);
+    }
     const int bytes = type.type.kind == Kind::kInt ? type.int_bytes : kWordBytes;
     VisitStorage(type.type, [&]<class T>(T) {
       AddValues<T>(column, [mask = ~std::uint64_t{0} >> (64 - (8 * bytes))](T value) {
@@ -122,12 +202,21 @@ class RowHasher {
 
   void AddBytesSlot(const Column& column) {
     const kernels::ByteRanges values = column.bytes();
+    const auto is_in_tail = [&](std::size_t row) -> unsigned {
+      return values.ends[row] - values.begins[row] >= kWordBytes ? 1 : 0;
+    };
+    unsigned all_in_tail = column.validity().empty() ? 1 : 0;
+    for (std::size_t row = 0; row < values.size(); ++row) all_in_tail &= is_in_tail(row);
+    const auto reference = [&](std::size_t row) {
+      const std::uint32_t length = values.ends[row] - values.begins[row];
+      return Reference(row, length, (length + 7) / 8 * 8);
+    };
+    if (all_in_tail != 0) return Add(reference);  // with no branch, the compiler vectorizes it
     Add([&](std::size_t row) -> std::uint64_t {
       if (column.IsNull(row)) return 0;
       const std::uint64_t length = values[row].size();
-      if (length >= kWordBytes)
-        return Reference(row, length, (length + kWordBytes - 1) / kWordBytes * kWordBytes);
-      return WordAt(values, values.begins[row], length) | ((0x80 | length) << 56);
+      if (length >= kWordBytes) return reference(row);
+      return InlineSlot(values, values.begins[row], length);
     });
   }
 
@@ -151,28 +240,10 @@ class RowHasher {
     }
   }
 
-  // A word at a time, of the rows that have one left, so that a long value holds up no other.
   void AddBytesTail(const Column& column) {
-    const kernels::ByteRanges values = column.bytes();
-    Vector<std::uint32_t> rows(column.size());
-    Vector<std::uint32_t> states(column.size());
-    std::size_t count = 0;
-    for (std::uint32_t row = 0; row < column.size(); ++row) {
-      rows[count] = row;
-      states[count] = states_[row];
-      count += values[row].size() >= kWordBytes && !column.IsNull(row) ? 1 : 0;
-    }
-    for (std::size_t done = 0; count > 0; done += kWordBytes) {
-      for (std::size_t at = 0; at < count; ++at) {
-        words_[at] = WordAt(values, values.begins[rows[at]] + done, values[rows[at]].size() - done);
-      }
-      kernels::MixWords(std::span(words_).first(count), states);
-      const std::size_t mixed = std::exchange(count, 0);
-      for (std::size_t at = 0; at < mixed; ++at) {
-        const std::uint32_t row = rows[count] = rows[at];
-        states_[row] = states[count] = states[at];
-        count += values[row].size() > done + kWordBytes ? 1 : 0;
-      }
+    for (std::size_t first = 0; first < column.size(); first += kBlockRows) {
+      MixTails(column, first,
+               std::span(states_).subspan(first, std::min(kBlockRows, column.size() - first)));
     }
   }
 

@@ -200,6 +200,21 @@ absl::Status ReadPathOptions(const std::optional<Json>& options, Table& table) {
   return Invalid(R"(the option "partition.legacy-name" must be true or false)");
 }
 
+absl::Status FitDefaults(Table& table) {
+  for (const Keys* keys : {&table.partition_keys, &table.primary_keys, &table.bucket_keys}) {
+    for (const std::size_t key : *keys) {
+      Field& field = table.fields[key];
+      if (!field.default_value) continue;
+      if (field.type->has_fixed_length && field.type->length > kMaxTextBytes) {
+        return Invalid(fmt::format("the default of {} is padded to a length over the limit of {}",
+                                   Quoted(field.name), kMaxTextBytes));
+      }
+      field.type->FitDefault(*field.default_value);
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 std::string_view NameOf(BucketMode mode) {
@@ -246,6 +261,7 @@ absl::StatusOr<Table> Table::Parse(std::string_view schema_json, const Limits& l
   }
   if (table.has_index()) PARTITIOND_RETURN_IF_ERROR(ReadIndexOptions(options, table));
   PARTITIOND_RETURN_IF_ERROR(ReadPathOptions(options, table));
+  PARTITIOND_RETURN_IF_ERROR(FitDefaults(table));
   return table;
 }
 

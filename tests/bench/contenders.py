@@ -10,6 +10,7 @@ import os
 import subprocess
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
@@ -81,6 +82,10 @@ class Worker:
 
     def cpu_ns(self) -> int:
         return _cpu_ns(self._process.pid, self._server_pid)
+
+    def peak_resident_bytes(self) -> int:
+        status = Path(f"/proc/{self._process.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) * 1024
 
     def finish(self) -> Answer:
         output, _ = self._process.communicate()

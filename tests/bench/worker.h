@@ -38,6 +38,7 @@ std::unique_ptr<Job> Make(const Setting& setting) {
 
 // One for each suite.
 Jobs IcebergJobs();
+Jobs PaimonJobs();
 Jobs SortJobs();
 
 template <class T>
@@ -48,9 +49,13 @@ std::vector<T> ReadValues(const std::filesystem::path& file) {
   return values;
 }
 
+inline void ThrowIfError(const absl::Status& status) {
+  if (!status.ok()) throw std::runtime_error(status.ToString());
+}
+
 template <class T>
 T ValueOrThrow(absl::StatusOr<T> result) {
-  if (!result.ok()) throw std::runtime_error(result.status().ToString());
+  ThrowIfError(result.status());
   return *std::move(result);
 }
 

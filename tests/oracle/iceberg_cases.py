@@ -102,14 +102,14 @@ def cases_of(source: Source) -> list[Case]:
     for transform, parameter, count in shapes:
         nulls = rng.choice([0, NULL_SHARE])
         values = [
-            None if rng.random() < nulls else _draw(rng, source, parameter or 1)
+            None if rng.random() < nulls else draw_value(rng, source, parameter or 1)
             for _ in range(count + rng.randrange(64))  # so that vectors end in every lane
         ]
         cases.append(Case(source, transform, parameter, values))
     return cases
 
 
-def _draw(rng: random.Random, source: Source, step: int) -> Value:
+def draw_value(rng: random.Random, source: Source, step: int) -> Value:
     match source.kind:
         case "unknown":
             return None

@@ -10,6 +10,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>17</maven.compiler.release>
     <iceberg.version>1.12.0</iceberg.version>
+    <paimon.version>2.0.0</paimon.version>
   </properties>
 
   <dependencies>
@@ -33,6 +34,11 @@
       <artifactId>iceberg-parquet</artifactId>
       <version>${iceberg.version}</version>
       <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.paimon</groupId>
+      <artifactId>paimon-bundle</artifactId>
+      <version>${paimon.version}</version>
     </dependency>
     <!-- Parquet's reader links against Hadoop even for local files. -->
     <dependency>

@@ -11,7 +11,8 @@ import pytest
 from iceberg_cases import SOURCES, cases_of
 from iceberg_java_bugs import REJECTED, bugs_of, float_has_surplus_digits
 from java import java_command
-from partitiond.v1 import batch_pb2, partition_service_pb2, spec_pb2
+from partitiond.v1 import partition_service_pb2, spec_pb2
+from spellings import arrow_data, spell_for_java, to_list
 
 pytestmark = pytest.mark.toolchain
 
@@ -45,49 +46,14 @@ def partition(server):
         )
 
 
-def spell_for_java(value):
-    if value is None:
-        return "null"
-    return value.hex() if isinstance(value, bytes) else str(value)
-
-
-def arrow_buffers(case):
-    source, values = case.source, case.values
-    if source.kind == "unknown":
-        return []
-    present = [value is not None for value in values]
-    validity = b"" if all(present) else np.packbits(present, bitorder="little").tobytes()
-    if source.kind == "boolean":
-        return [validity, np.packbits(list(map(bool, values)), bitorder="little").tobytes()]
-    cells = [
-        value
-        if isinstance(value, bytes)
-        else (value or 0).to_bytes(source.width, "little", signed=True)
-        for value in values
-    ]
-    if source.width:
-        return [validity, b"".join(cells)]
-    return [validity, np.cumsum([0, *map(len, cells)], dtype="<i4").tobytes(), b"".join(cells)]
-
-
 def request_of(case):
-    array = batch_pb2.ArrowData(
-        format=case.source.arrow_format,
-        length=len(case.values),
-        buffers=[batch_pb2.Buffer(data=data) for data in arrow_buffers(case)],
-    )
+    array = arrow_data(case.source, case.values)
     parts = spec_pb2.IcebergParts(schema_json=case.schema_json, spec_json=case.spec_json)
     return partition_service_pb2.PartitionRequest(
         spec={"iceberg_parts": parts},
         options={"packed": True, "read": {"bad_rows": "BAD_ROW_POLICY_REPORT"}},
         batch={"columns": {"columns": [{"name": "v", "arrow": array}]}},
     )
-
-
-def to_list(array, arrow_type):
-    buffers = [pa.py_buffer(buffer.data) for buffer in array.buffers]
-    buffers[0] = buffers[0] or None
-    return pa.Array.from_buffers(arrow_type, array.length, buffers, offset=array.offset).to_pylist()
 
 
 def answers_of(result):

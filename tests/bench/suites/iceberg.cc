@@ -1,10 +1,10 @@
 // Our C++ contenders in iceberg.py.
 
-#include <cstring>
 #include <optional>
 #include <span>
 #include <string_view>
 
+#include "answers.h"
 #include "partitiond/client/client.h"
 #include "partitiond/client/packed_view.h"
 #include "partitiond/client/spec.h"
@@ -58,12 +58,6 @@ class BucketStrings : public Job {
   std::vector<std::uint32_t> buckets_;
 };
 
-void AppendGroup(std::int32_t day, std::int32_t bucket, std::span<const std::uint32_t> rows,
-                 std::vector<std::int32_t>& answer) {
-  answer.insert(answer.end(), {day, bucket, static_cast<std::int32_t>(rows.size())});
-  answer.insert(answer.end(), rows.begin(), rows.end());
-}
-
 class PartitionInCore : public Job {
  public:
   explicit PartitionInCore(const Setting& setting)
@@ -75,13 +69,7 @@ class PartitionInCore : public Job {
   void Run() override { result_ = ValueOrThrow(plan_->Partition(batch_, {})); }
 
   std::vector<std::int32_t> Answer() const override {
-    const auto days = result_->tuples[0].values<std::int32_t>();
-    const auto buckets = result_->tuples[1].values<std::int32_t>();
-    std::vector<std::int32_t> answer;
-    for (std::size_t group = 0; group < result_->groups.size(); ++group) {
-      AppendGroup(days[group], buckets[group], result_->groups.RowsOf(group), answer);
-    }
-    return answer;
+    return FlattenGroups(result_->tuples[0], result_->tuples[1], result_->groups);
   }
 
  private:
@@ -118,21 +106,11 @@ class PartitionOverGrpc : public Job {
   }
 
   std::vector<std::int32_t> Answer() const override {
-    std::vector<std::int32_t> answer;
-    for (std::size_t group = 0; group < groups_->size(); ++group) {
-      AppendGroup(TupleValue(0, group), TupleValue(1, group), groups_->rows(group), answer);
-    }
-    return answer;
+    const auto& tuples = result_.packed_groups().partitions();
+    return FlattenGroups(tuples[0].arrow(), tuples[1].arrow(), *groups_);
   }
 
  private:
-  std::int32_t TupleValue(int field, std::size_t group) const {
-    const std::string& values = result_.packed_groups().partitions(field).arrow().buffers(1).data();
-    std::int32_t value = 0;
-    std::memcpy(&value, &values.at(group * sizeof(value)), sizeof(value));
-    return value;
-  }
-
   std::vector<std::int64_t> ids_;
   std::vector<std::int64_t> timestamps_;
   client::Client client_;

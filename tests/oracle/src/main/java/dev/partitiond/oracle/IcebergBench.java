@@ -8,7 +8,6 @@ import java.nio.IntBuffer;
 import java.nio.LongBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Function;
@@ -83,7 +82,7 @@ public final class IcebergBench {
   private static final class Partition implements BenchWorker.Job {
     private final PartitionKey key;
     private final GenericRecord[] records;
-    private Map<PartitionKey, Rows> groups;
+    private Map<PartitionKey, RowList> groups;
 
     Partition(Long[] timestamps, Long[] ids) {
       var schema =
@@ -105,9 +104,9 @@ public final class IcebergBench {
       groups = new LinkedHashMap<>();
       for (int row = 0; row < records.length; row++) {
         key.partition(records[row]);
-        Rows rows = groups.get(key);
+        RowList rows = groups.get(key);
         if (rows == null) {
-          rows = new Rows();
+          rows = new RowList();
           groups.put(key.copy(), rows);
         }
         rows.add(row);
@@ -123,19 +122,6 @@ public final class IcebergBench {
             answer.put(rows.size).put(rows.indexes, 0, rows.size);
           });
       return answer.array();
-    }
-  }
-
-  /** A list of row indexes that boxes nothing. */
-  private static final class Rows {
-    int[] indexes = new int[16];
-    int size;
-
-    void add(int row) {
-      if (size == indexes.length) {
-        indexes = Arrays.copyOf(indexes, 2 * size);
-      }
-      indexes[size++] = row;
     }
   }
 }
