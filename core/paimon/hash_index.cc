@@ -24,7 +24,7 @@ HashIndex::HashIndex(const Table& table, const Assigners& assigners, std::uint32
       partition_hash_(partition_hash),
       cursors_(assigners.per_partition) {}
 
-HashIndex::Sizes& HashIndex::SizesOf(std::int32_t bucket) {
+inline HashIndex::Sizes& HashIndex::SizesOf(std::int32_t bucket) {
   if (std::cmp_greater_equal(bucket, sizes_.size())) sizes_.resize(bucket + 1);
   return sizes_[bucket];
 }
@@ -94,7 +94,7 @@ std::int32_t HashIndex::Overflow(std::uint32_t hash, std::int32_t first_owned) c
   return -1;
 }
 
-std::int32_t HashIndex::ChooseBucket(std::uint32_t hash) {
+inline std::int32_t HashIndex::ChooseBucket(std::uint32_t hash) {
   const std::uint32_t slot = assigners_->SlotOf(hash);
   Cursor& cursor = cursors_[slot];
   if (cursor.room <= 0) {

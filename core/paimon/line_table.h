@@ -57,10 +57,12 @@ class LineTable {
     }
   }
 
-  Value& Add(std::uint32_t hash, Value value) {
+  [[gnu::always_inline]] Value& Add(std::uint32_t hash, Value value) {
     const std::uint64_t spread = Spread(hash);
-    while (segments_[SegmentOf(spread)].is_full()) Grow(spread);
-    return segments_[SegmentOf(spread)].Add(spread, hash, value);
+    for (;; Grow(spread)) {
+      Segment& segment = segments_[SegmentOf(spread)];
+      if (!segment.is_full()) return segment.Add(spread, hash, value);
+    }
   }
 
   // Calls `visit(hash, value)` for each entry of one segment.
@@ -84,6 +86,11 @@ class LineTable {
     std::uint8_t count;
 
     unsigned Matching(std::uint32_t hash) const {
+      // Most lines have no match, and the compiler vectorizes this test for one.
+      unsigned matches = 0;
+#pragma GCC unroll 1
+      for (const std::uint32_t own : hashes) matches += own == hash ? 1 : 0;
+      if (matches == 0) return 0;
       unsigned equal = 0;
       for (std::size_t at = 0; at < kWidth; ++at) equal |= unsigned{hashes[at] == hash} << at;
       return equal & ((1U << count) - 1);
@@ -133,7 +140,7 @@ class LineTable {
     return directory_[FirstBits(spread, depth_)];
   }
 
-  void Grow(std::uint64_t spread) {
+  [[gnu::noinline]] void Grow(std::uint64_t spread) {
     const std::size_t old = SegmentOf(spread);
     const std::size_t line_count = segments_[old].lines.size();
     if (line_count == kMaxLines) return Split(spread);

@@ -152,8 +152,11 @@ class PartitionOverGrpc : public Job {
 template <std::size_t kBudgetMiB>
 class Assign : public Job {
  public:
-  explicit Assign(const Setting& setting)
-      : data_(setting.data), input_(setting), places_(input_.ids.size()) {}
+  explicit Assign(const Setting& setting) : data_(setting.data), input_(setting) {
+    // A row can become two, and a copy made in growing would count as the index's memory.
+    places_.reserve(2 * input_.ids.size());
+    places_.resize(input_.ids.size());
+  }
 
   void Run() override {
     const IndexRoom room{
