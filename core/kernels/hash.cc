@@ -147,6 +147,26 @@ HWY_INLINE U32s HashLanes(const char* data, U32s begins, U32s lengths, std::uint
   return murmur3::Finish(murmur3::AddTail(hashes, tails), lengths);
 }
 
+// As for HashLanes, a whole chunk must be readable at the end of each string.
+HWY_INLINE U32s MixLanes(const char* data, U32s begins, U32s lengths, U32s states) {
+  lengths = hn::IfThenElseZero(IsAbove(lengths, 7), lengths);
+  const U32s tail_bits = hn::ShiftLeft<3>(hn::And(lengths, hn::Set(kU32, 3)));
+  const U32s past_end = hn::Shl(hn::Set(kU32, ~0U), tail_bits);
+  U32s running = states;
+  for (std::uint32_t done = 0; !hn::AllFalse(kU32, IsAbove(lengths, done));) {
+    const auto words = LoadWords(data, hn::Add(begins, hn::Min(lengths, hn::Set(kU32, done))));
+    HWY_UNROLL(4)
+    for (const U32s& word : words) {
+      const U32s partial = hn::IfThenElseZero(IsAbove(lengths, done), hn::AndNot(past_end, word));
+      running =
+          murmur3::AddWord(running, hn::IfThenElse(IsAbove(lengths, done + 3), word, partial));
+      if (done % 8 != 0) states = hn::IfThenElse(IsAbove(lengths, done - 4), running, states);
+      done += 4;
+    }
+  }
+  return states;
+}
+
 // The strings that would leave the other lanes idle for most of the time.
 HWY_INLINE auto IsOutlier(U32s lengths) {
   constexpr std::uint32_t kShort = 4 * kChunk;
@@ -159,7 +179,11 @@ HWY_INLINE auto IsOutlier(U32s lengths) {
 
 #endif
 
-void HashBytes(const ByteRanges& ranges, std::uint32_t seed, std::span<std::uint32_t> hashes) {
+// Sets each row's output by `in_lanes(row, begins, lengths)` for a vector of rows, or else by
+// `alone(row)`. A row that is left to `alone` has a length of zero in the lanes.
+template <class InLanes, class Alone>
+HWY_INLINE void ForEachValue(const ByteRanges& ranges, std::span<std::uint32_t> outputs,
+                             [[maybe_unused]] const InLanes& in_lanes, const Alone& alone) {
   const ByteRanges values = ranges;  // Vector stores may alias the original, but not a local.
   std::size_t row = 0;
 #if HWY_TARGET != HWY_SCALAR
@@ -168,19 +192,46 @@ void HashBytes(const ByteRanges& ranges, std::uint32_t seed, std::span<std::uint
     const U32s ends = hn::LoadU(kU32, &values.ends[row]);
     const U32s lengths = hn::Sub(ends, begins);
     const auto apart = hn::Or(IsAbove(ends, values.data.size() - kChunk), IsOutlier(lengths));
-    hn::StoreU(HashLanes(values.data.data(), hn::IfThenZeroElse(apart, begins),
-                         hn::IfThenZeroElse(apart, lengths), seed),
-               kU32, &hashes[row]);
+    hn::StoreU(in_lanes(row, hn::IfThenZeroElse(apart, begins), hn::IfThenZeroElse(apart, lengths)),
+               kU32, &outputs[row]);
     if (hn::AllFalse(kU32, apart)) continue;
     std::uint64_t lanes = 0;
     hn::StoreMaskBits(kU32, apart, reinterpret_cast<std::uint8_t*>(&lanes));
     for (; lanes != 0; lanes &= lanes - 1) {
       const std::size_t at = row + std::countr_zero(lanes);
-      hashes[at] = Murmur3(values[at], seed);
+      outputs[at] = alone(at);
     }
   }
 #endif
-  for (; row < values.size(); ++row) hashes[row] = Murmur3(values[row], seed);
+  for (; row < values.size(); ++row) outputs[row] = alone(row);
+}
+
+void HashBytes(const ByteRanges& values, std::uint32_t seed, std::span<std::uint32_t> hashes) {
+  ForEachValue(
+      values, hashes,
+      [&](std::size_t, auto begins, auto lengths)
+          HWY_ATTR { return HashLanes(values.data.data(), begins, lengths, seed); },
+      [&](std::size_t row) { return Murmur3(values[row], seed); });
+}
+
+void MixLongValues(const ByteRanges& values, std::span<std::uint32_t> states) {
+  ForEachValue(
+      values, states,
+      [&](std::size_t row, auto begins, auto lengths) HWY_ATTR {
+        return MixLanes(values.data.data(), begins, lengths, hn::LoadU(kU32, &states[row]));
+      },
+      [&](std::size_t row) {
+        const std::string_view value = values[row];
+        std::uint32_t state = states[row];
+        for (std::size_t at = 0; value.size() >= 8 && at < value.size(); at += 8) {
+          std::uint64_t word = 0;
+          const std::size_t start = std::min(at, value.size() - 8);
+          std::memcpy(&word, &value[start], 8);
+          word >>= 8 * (at - start);
+          state = Murmur3AddWord(Murmur3AddWord(state, word), word >> 32);
+        }
+        return state;
+      });
 }
 
 // Writes a block of values in big-endian order, and hashes the significant end of each as a string.
@@ -232,6 +283,11 @@ void HashIntsAsLongs(std::span<const std::int32_t> values, std::uint32_t seed,
 HWY_EXPORT(MixWords);
 void MixWords(std::span<const std::uint64_t> words, std::span<std::uint32_t> states) {
   HWY_DYNAMIC_DISPATCH(MixWords)(words, states);
+}
+
+HWY_EXPORT(MixLongValues);
+void MixLongValues(const ByteRanges& values, std::span<std::uint32_t> states) {
+  HWY_DYNAMIC_DISPATCH(MixLongValues)(values, states);
 }
 
 HWY_EXPORT(FinishHashes);

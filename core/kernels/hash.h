@@ -25,6 +25,8 @@ void HashBytes(const ByteRanges& values, std::uint32_t seed, std::span<std::uint
 // Hashing a piece at a time: each state starts as the seed, takes in its row's 8-byte words, and is
 // then finished with the row's size.
 void MixWords(std::span<const std::uint64_t> words, std::span<std::uint32_t> states);
+// Takes in each value of 8 bytes or more, padded with zeros to whole words.
+void MixLongValues(const ByteRanges& values, std::span<std::uint32_t> states);
 void FinishHashes(std::span<const std::uint32_t> byte_counts, std::span<std::uint32_t> states);
 
 }  // namespace partitiond::kernels

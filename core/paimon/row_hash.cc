@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <numeric>
 #include <utility>
 
 #include "partitiond/kernels/hash.h"
@@ -18,22 +17,14 @@ constexpr std::uint32_t kSeed = 42;
 constexpr std::size_t kWordBytes = 8;
 constexpr std::size_t kFirstNullBit = 8;
 constexpr int kMaxCompactDecimal = 18;
-constexpr std::size_t kBlockRows = 1024;
-// A longer value has its first words mixed in alone, so that it holds up no other.
-constexpr std::uint32_t kMaxRounds = 64;
-
-std::uint64_t WordAt(const char* bytes) {
-  std::uint64_t word = 0;
-  std::memcpy(&word, bytes, kWordBytes);
-  return word;
-}
 
 // A value of under eight bytes, with its length.
 std::uint64_t InlineSlot(const kernels::ByteRanges& values, std::size_t begin,
                          std::uint64_t length) {
   std::uint64_t word = 0;
   if (begin + kWordBytes <= values.data.size()) {
-    word = WordAt(&values.data[begin]) & ((std::uint64_t{1} << (8 * length)) - 1);
+    std::memcpy(&word, &values.data[begin], kWordBytes);
+    word &= (std::uint64_t{1} << (8 * length)) - 1;
   } else if (length > 0) {
     std::memcpy(&word, &values.data[begin], length);
   }
@@ -41,63 +32,6 @@ std::uint64_t InlineSlot(const kernels::ByteRanges& values, std::size_t begin,
 }
 
 std::int64_t TicksPerMilli(const DataType& type) { return TicksPerSecond(type.type.unit) / 1000; }
-
-std::uint32_t MixWord(std::uint32_t state, std::uint64_t word) {
-  return kernels::Murmur3AddWord(kernels::Murmur3AddWord(state, word), word >> 32);
-}
-
-// Mixes in the tail bytes of a block of rows, a word of each in every round. Rows are ordered by
-// falling length and all end in the last round, so each round takes a prefix of them with no test.
-void MixTails(const Column& column, std::size_t first, std::span<std::uint32_t> row_states) {
-  const kernels::ByteRanges values = column.bytes();
-  const char* data = values.data.data();
-  const std::uint32_t* begins = &values.begins[first];
-  const std::uint32_t* ends = &values.ends[first];
-  const std::size_t count = row_states.size();
-
-  std::array<std::uint32_t, kBlockRows> rounds;
-  for (std::size_t row = 0; row < count; ++row) {
-    const std::uint32_t length = ends[row] - begins[row];
-    rounds[row] = length < kWordBytes ? 0 : (length + 7) / 8;
-  }
-  if (const Validity& validity = column.validity(); !validity.empty()) {
-    for (std::size_t row = 0; row < count; ++row) rounds[row] *= validity[first + row] != 0 ? 1 : 0;
-  }
-  // Counts the rows of each number of rounds, and then says where the next of them goes.
-  std::array<std::uint32_t, kMaxRounds + 1> tally{};
-  for (std::size_t row = 0; row < count; ++row) {
-    for (const char* word = data + begins[row]; rounds[row] > kMaxRounds; word += kWordBytes) {
-      row_states[row] = MixWord(row_states[row], WordAt(word));
-      --rounds[row];
-    }
-    ++tally[rounds[row]];
-  }
-  std::exclusive_scan(tally.rbegin(), tally.rend(), tally.rbegin(), 0U);
-
-  std::array<std::uint32_t, kBlockRows> rows;
-  for (std::size_t row = 0; row < count; ++row) rows[tally[rounds[row]]++] = row;
-  const std::size_t with_tail = tally[1];
-  std::array<std::uint32_t, kBlockRows> states;
-  std::array<std::uint32_t, kBlockRows> padded_ends;
-  std::array<std::uint64_t, kBlockRows> last_words;
-  for (std::size_t at = 0; at < with_tail; ++at) {
-    const std::uint32_t row = rows[at];
-    const std::uint32_t padding = (begins[row] - ends[row]) % kWordBytes;
-    states[at] = row_states[row];
-    padded_ends[at] = ends[row] + padding;
-    last_words[at] = WordAt(data + ends[row] - kWordBytes) >> (8 * padding);
-  }
-
-  std::array<std::uint64_t, kBlockRows> words;
-  for (std::size_t round = rounds[rows[0]]; round > 1; --round) {
-    const std::size_t taken = tally[round];
-    for (std::size_t at = 0; at < taken; ++at)
-      words[at] = WordAt(data + padded_ends[at] - (round * kWordBytes));
-    kernels::MixWords(std::span(words).first(taken), states);
-  }
-  kernels::MixWords(std::span(last_words).first(with_tail), states);
-  for (std::size_t at = 0; at < with_tail; ++at) row_states[rows[at]] = states[at];
-}
 
 class RowHasher {
  public:
@@ -241,10 +175,12 @@ class RowHasher {
   }
 
   void AddBytesTail(const Column& column) {
-    for (std::size_t first = 0; first < column.size(); first += kBlockRows) {
-      MixTails(column, first,
-               std::span(states_).subspan(first, std::min(kBlockRows, column.size() - first)));
-    }
+    const kernels::ByteRanges values = column.bytes();
+    if (column.validity().empty()) return kernels::MixLongValues(values, states_);
+    Vector<std::uint32_t> ends(values.size());
+    for (std::size_t row = 0; row < ends.size(); ++row)
+      ends[row] = column.IsNull(row) ? values.begins[row] : values.ends[row];
+    kernels::MixLongValues({values.data, values.begins, ends}, states_);
   }
 
   std::span<const KeyColumn> key_;

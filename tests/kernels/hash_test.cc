@@ -55,6 +55,23 @@ void ExpectHashes(const Strings& strings) {
     ExpectStringsFollowRule(
         strings, [&](const ByteRanges& values, auto hashes) { HashBytes(values, seed, hashes); },
         [&](const ByteRanges& values, std::size_t row) { return Murmur3(values[row], seed); });
+    const auto padded = [](std::string_view value) {
+      return std::string(value.size() < 8 ? "" : value) +
+             std::string(value.size() < 8 ? 0 : -value.size() % 8, '\0');
+    };
+    ExpectStringsFollowRule(
+        strings,
+        [&](const ByteRanges& values, auto hashes) {
+          std::vector<std::uint32_t> sizes(values.size());
+          for (std::size_t row = 0; row < sizes.size(); ++row)
+            sizes[row] = padded(values[row]).size();
+          std::ranges::fill(hashes, seed);
+          MixLongValues(values, hashes);
+          FinishHashes(sizes, hashes);
+        },
+        [&](const ByteRanges& values, std::size_t row) {
+          return Murmur3(padded(values[row]), seed);
+        });
   }
 }
 
