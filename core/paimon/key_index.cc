@@ -129,6 +129,7 @@ absl::Status KeyIndex::UpdateInMemory(const Column& keys, Edit edit) {
 }
 
 absl::Status KeyIndex::UpdateOnDisk(const Column& keys, Edit edit) {
+  disk_->ReserveToGrow();
   KeyTable batch;
   const Vector<PlaceId*> cells = batch.CellsOf(keys);
   return batch.VisitSorted(SIZE_MAX, [&](std::span<PlaceId* const> distinct) {
@@ -148,8 +149,9 @@ absl::Status KeyIndex::UpdateOnDisk(const Column& keys, Edit edit) {
 }
 
 absl::Status KeyIndex::MoveToDisk() {
-  // Longer sorted runs leave LevelDB less to merge.
-  constexpr std::size_t kKeysPerRun = std::size_t{2} << 20;
+  // Longer sorted runs leave LevelDB less to merge, but a run must fit beside the full index. This
+  // stops a segment or more short of a power of two, at which its vector would double.
+  constexpr std::size_t kKeysPerRun = 1'000'000;
   constexpr std::size_t kBytesPerWrite = std::size_t{256} << 10;
   PARTITIOND_ASSIGN_OR_RETURN(std::unique_ptr<ScratchStore> disk, ScratchStore::Create(room_));
   PARTITIOND_RETURN_IF_ERROR(

@@ -13,6 +13,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <optional>
 #include <system_error>
 
 #include "partitiond/base/error.h"
@@ -22,8 +23,10 @@ namespace {
 
 constexpr std::string_view kFolderPrefix = "partitiond-index-";
 constexpr std::size_t kMiB = std::size_t{1} << 20;
-// Two write buffers, the block cache, and the Bloom filters of the open files.
-constexpr std::size_t kStoreMemory = 64 * kMiB;
+// Two write buffers, the block cache, and the Bloom filters of a young store's few files.
+constexpr std::size_t kStartingMemory = 32 * kMiB;
+// The filters of all the files that it may come to have open.
+constexpr std::size_t kGrowingMemory = 32 * kMiB;
 // What LevelDB adds to a key.
 constexpr std::size_t kEntryOverhead = sizeof(PlaceId) + 12;
 
@@ -103,6 +106,12 @@ class LevelStore final : public ScratchStore {
     return Checked(status);
   }
 
+  void ReserveToGrow() override {
+    if (growing_memory_) return;
+    const WorkScope scope(budget_);
+    growing_memory_.emplace(kGrowingMemory);
+  }
+
   absl::StatusOr<PlaceId> Get(std::string_view key) const override {
     std::string value;
     const leveldb::Status status = database_->Get({}, {key.data(), key.size()}, &value);
@@ -133,7 +142,9 @@ class LevelStore final : public ScratchStore {
   }
 
  private:
-  Reservation memory_{kStoreMemory};
+  std::shared_ptr<MemoryBudget> budget_ = WorkScope::CurrentBudget();
+  Reservation starting_memory_{kStartingMemory};
+  std::optional<Reservation> growing_memory_;
   std::shared_ptr<MemoryBudget> disk_;
   std::size_t disk_bytes_ = 0;
   std::string folder_;

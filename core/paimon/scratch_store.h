@@ -28,6 +28,10 @@ class ScratchStore {
 
   virtual ~ScratchStore() = default;
 
+  // Takes the rest of the store's memory, once. A new store has only enough to take in an index,
+  // since the two must fit side by side.
+  virtual void ReserveToGrow() = 0;
+
   // Both are much faster for keys that come in order.
   virtual absl::StatusOr<PlaceId> Get(std::string_view key) const = 0;
   // Writes all or nothing.

@@ -4,6 +4,7 @@ import contextlib
 import json
 import random
 import subprocess
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
@@ -98,19 +99,24 @@ def test_a_replay_after_a_crash_gives_the_buckets_of_an_unbroken_run(bin_dir, cl
     chance = random.Random(table_schema)
     batches = [
         pa.table({"id": chance.choices(range(200), k=40), "pt": chance.choices(range(3), k=40)})
-        for _ in range(24)
+        for _ in range(30)
     ]
     unbroken, broken = Writer(table_schema, batches), Writer(table_schema, batches)
     unbroken.resume(client)
     assert len({bucket for batch in unbroken.written for *_, bucket, _ in batch}) >= 3
 
-    for _ in range(3):
+    for during_step in (False, True, False, True):
         with start_server(bin_dir) as server, Client(server.address) as doomed:
-            steps = iter(range(chance.randrange(5, 11), -99, -1))
+            steps = iter(range(chance.randrange(5, 9), -99, -1))
 
-            def crash_when_due(steps=steps, process=server.process):
-                if next(steps) == 0:
+            def crash_when_due(steps=steps, process=server.process, during_step=during_step):
+                due = next(steps)
+                if due == 0 and during_step:
+                    # The kill races with the step, which takes about this long.
+                    threading.Timer(chance.uniform(0, 0.001), process.kill).start()
+                elif due == 0:
                     process.kill()
+                if due < 0 or (due == 0 and not during_step):
                     process.wait()
 
             with pytest.raises(AssignerLostError, match="replay"):
@@ -287,6 +293,18 @@ def test_a_key_index_spills_and_cleans_up(bin_dir, tmp_path):
         raw.wait_until(
             lambda: raw.metric(server, SCRATCH_BYTES) + raw.metric(server, INDEX_MEMORY) == 0
         )
+
+
+def test_a_key_index_has_room_to_spill_under_the_default_limits(bin_dir, tmp_path):
+    with (
+        start_server(bin_dir, "--scratch-dir", tmp_path) as server,
+        empty_table(server, BY_KEY) as assigner,
+    ):
+        batch, first = rows(200_000), 0
+        while not any(tmp_path.iterdir()):
+            assigner.assign(batch.set_column(0, "id", pa.array(np.arange(len(batch)) + first)))
+            first += len(batch)
+        assert remembers_its_keys(assigner)
 
 
 def test_the_next_start_deletes_only_abandoned_folders(bin_dir, tmp_path):
