@@ -118,7 +118,8 @@ class HashAssigner final : public PaimonAssigner {
 
   // Adds pieces of one partition's files until `room` is used up. Returns whether that was all.
   static bool ReadFiles(const paimon::HashIndex& index, std::uint32_t partition_row,
-                        std::size_t& piece, std::int64_t& room, CheckpointChunk& chunk) {
+                        std::size_t name_bytes, std::size_t& piece, std::int64_t& room,
+                        CheckpointChunk& chunk) {
     constexpr std::size_t kBytesPerPiece = 64;
     Vector<std::size_t> piece_of_bucket;
     for (; piece < index.piece_count() && room > 0; ++piece) {
@@ -128,7 +129,7 @@ class HashAssigner final : public PaimonAssigner {
         if (piece_of_bucket[bucket] == SIZE_MAX) {
           piece_of_bucket[bucket] = chunk.pieces.size();
           chunk.pieces.push_back({.partition = partition_row, .bucket = bucket});
-          room -= kBytesPerPiece;
+          room -= kBytesPerPiece + name_bytes;
         }
         Vector<char>& hashes = chunk.pieces[piece_of_bucket[bucket]].hashes;
         hashes.insert(hashes.end(), hash.begin(), hash.end());
@@ -148,7 +149,8 @@ class HashAssigner final : public PaimonAssigner {
       const std::optional<paimon::HashIndex>& index = partitions_[next.partition].index;
       if (!index || !index->is_dirty()) continue;
       numbers.push_back(next.partition);
-      if (!ReadFiles(*index, numbers.size() - 1, next.piece, room, chunk)) break;
+      const Column name = layout().PartitionsAsJson(PartitionsNumbered({&next.partition, 1}), 1);
+      if (!ReadFiles(*index, numbers.size() - 1, name.TotalBytes(), next.piece, room, chunk)) break;
     }
     chunk.partitions = layout().PartitionsAsJson(PartitionsNumbered(numbers), numbers.size());
     chunk.is_last = next.partition == partitions_.size();

@@ -204,6 +204,20 @@ def test_a_large_checkpoint_comes_in_chunks(server, client):
     assert np.array_equal(*(np.sort(np.frombuffer(b, ">i4")) for b in (file.content, joined)))
 
 
+def test_a_chunk_counts_the_names_of_its_partitions(bin_dir):
+    spec = PaimonSpec(BY_HASH.replace('"INT"', '"STRING"'))
+    names = [f"{number:01000}" for number in range(400)]
+    with (
+        start_server(bin_dir, "--max-reply-bytes", "256KiB") as server,
+        Client(server.address) as client,
+        client.assigner(spec) as assigner,
+    ):
+        assigner.complete_table()
+        for first in range(0, len(names), 20):
+            assigner.assign(pa.table({"id": range(20), "pt": names[first : first + 20]}))
+        assert sorted(file.partition["pt"] for file in assigner.checkpoint().files) == names
+
+
 def test_the_client_retries_an_overloaded_refusal():
     info = error_pb2.ErrorInfo(reason="OVERLOADED").SerializeToString()
     busy = {"details": [{"type_url": "type.googleapis.com/google.rpc.ErrorInfo", "value": info}]}
