@@ -275,7 +275,8 @@ def test_streams_share_the_index_memory(bin_dir, table_schema):
             raw.wait_until(lambda: raw.metric(server, INDEX_MEMORY) < raw.MIB / 2)
         raw.wait_until(lambda: raw.metric(server, INDEX_MEMORY) == 0)
         with empty_table(server, table_schema) as third:
-            assert fill(third)[0] == fitted
+            # Each index has its own seed, so it fills at a slightly different count.
+            assert fill(third)[0] == pytest.approx(fitted, abs=10_000)
 
 
 @contextlib.contextmanager
