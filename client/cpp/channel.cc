@@ -1,5 +1,6 @@
 #include "partitiond/client/channel.h"
 
+#include <grpc/grpc.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/security/credentials.h>
@@ -259,6 +260,8 @@ class GrpcChannel final : public Channel {
 
 absl::StatusOr<std::shared_ptr<Channel>> Channel::Open(const std::string& address,
                                                        const ClientOptions& options) {
+  // Never released, or dropping the last client could wait ten seconds for gRPC's shutdown.
+  grpc_init();
   PARTITIOND_ASSIGN_OR_RETURN(const auto credentials, Credentials(options));
   return std::make_shared<GrpcChannel>(
       grpc::CreateCustomChannel(address, credentials, TunedArguments(address, options)), options);

@@ -1,6 +1,7 @@
 #include "partitiond/service/server.h"
 
 #include <fmt/format.h>
+#include <grpc/grpc.h>
 #include <grpcpp/resource_quota.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
@@ -196,6 +197,8 @@ class RunningServer final : public Server {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Settings& settings) {
+  // Never released: gRPC's own shutdown can wait ten seconds for a poller that has nothing to do.
+  grpc_init();
   if (!settings.scratch_dir.empty())
     PARTITIOND_RETURN_IF_ERROR(PrepareScratchDirectory(settings.scratch_dir));
   auto server = std::make_unique<RunningServer>(settings);
