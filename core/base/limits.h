@@ -17,6 +17,21 @@ struct Limits {
   std::size_t max_spec_bytes = std::size_t{8} << 20;
   // "max-column-bytes": one column's values once dictionaries and views are resolved.
   std::size_t max_column_bytes = std::size_t{1} << 30;
+
+  // "max-expression-bytes": the text of one expression.
+  std::size_t max_expression_bytes = std::size_t{1} << 20;
+  // "max-expression-depth": levels of calls, operators and brackets, through user functions too.
+  std::uint32_t max_expression_depth = 256;
+  // "max-expression-terms": terms in all of a spec's expressions, with user functions inlined.
+  std::uint32_t max_expression_terms = 50'000;
+  // "max-array-size": elements in one array of one row.
+  std::uint32_t max_array_size = 1U << 20;
+  // "max-value-bytes": one text or binary value that an expression makes.
+  std::size_t max_value_bytes = std::size_t{16} << 20;
+  // "max-lambda-steps": applications of lambdas for one row.
+  std::uint32_t max_lambda_steps = 4U << 20;
+  // "max-expression-work": values and bytes that expressions go through for one batch.
+  std::size_t max_expression_work = std::size_t{4} << 30;
 };
 
 }  // namespace partitiond

@@ -51,8 +51,10 @@ std::shared_ptr<MemoryBudget> WorkScope::CurrentBudget() {
 }
 
 void WorkScope::Checkpoint() {
-  if (current_scope == nullptr || !current_scope->interruption_) return;
-  if (absl::Status status = current_scope->interruption_(); !status.ok()) {
+  const WorkScope* scope = current_scope;
+  while (scope != nullptr && !scope->interruption_) scope = scope->outer_;
+  if (scope == nullptr) return;
+  if (absl::Status status = scope->interruption_(); !status.ok()) {
     throw WorkStopped(std::move(status));
   }
 }

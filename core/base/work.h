@@ -58,7 +58,8 @@ class MemoryBudget {
 };
 
 // While it lives, this thread's column memory is charged to `budget`, and its work stops soon
-// after `interruption` returns an error. Either may be null. With no scope, nothing is limited.
+// after `interruption` returns an error. A null budget sets no limit, and a null interruption
+// keeps that of the scope around it.
 class WorkScope {
  public:
   explicit WorkScope(std::shared_ptr<MemoryBudget> budget,

@@ -32,6 +32,17 @@ struct JsonBatch {
   std::string_view lines;
 };
 
-using Batch = std::variant<ColumnBatch, JsonBatch>;
+// What expressions read besides the rows.
+struct BatchContext {
+  std::optional<std::int64_t> now_nanos;  // unset reads the clock
+  std::string_view metadata_json;         // an object of the values that all rows share
+  std::vector<ArrowView> metadata_columns;
+};
+
+struct Batch : std::variant<ColumnBatch, JsonBatch> {
+  using variant::variant;
+
+  BatchContext context;
+};
 
 }  // namespace partitiond

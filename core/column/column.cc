@@ -75,6 +75,10 @@ Column Column::WithValidity(Validity validity) const {
   return column;
 }
 
+Column Column::WithRanges(Array<std::uint32_t> begins, Array<std::uint32_t> ends) const {
+  return OfBytes(type_, data_, std::move(begins), std::move(ends), validity_);
+}
+
 Column Column::WithEnds(Array<std::uint32_t> ends) const {
   return OfBytes(type_, data_, begins_, std::move(ends), validity_);
 }

@@ -65,6 +65,7 @@ class Column {
   // The same storage, read as a type that stores the same.
   Column WithType(Type type) const;
   Column WithValidity(Validity validity) const;
+  Column WithRanges(Array<std::uint32_t> begins, Array<std::uint32_t> ends) const;
   Column WithEnds(Array<std::uint32_t> ends) const;
   // The given rows, in that order.
   Column Take(std::span<const std::uint32_t> rows) const;

@@ -7,6 +7,7 @@
 
 #include "partitiond/column/cause.h"
 #include "partitiond/column/column.h"
+#include "partitiond/column/values.h"
 
 namespace partitiond {
 
@@ -15,6 +16,9 @@ struct Conformed {
   Column values;
   bool converted = false;  // it came in another type
   bool changed = false;    // a value was rounded, moved through a zone or filled with a default
+  std::optional<Values> nested;  // takes the place of `values` for a list or a struct
+
+  Values AsValues() const { return nested ? *nested : Values(values); }
 };
 
 // Converts an imported column to `type`, and checks its values. A row whose value would not be

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -32,6 +33,7 @@ struct InputColumn {
   std::vector<PathStep> path;
   std::string name;  // dotted
   Type type;
+  std::shared_ptr<const NestedType> nested;  // takes the place of `type` for a list or a struct
   Column write_default;  // one row, if the last step has a default
 
   std::vector<std::string> Names() const;
@@ -50,13 +52,30 @@ struct ReadContext {
   const Limits& limits;
 };
 
+// A column as it is to be written.
+struct ReturnedColumn {
+  std::vector<std::string> path;
+  Values values;
+};
+
+// How rows came from a batch whose rows can each become none or several.
+struct Expansion {
+  std::uint32_t source_count = 0;
+  Array<std::uint32_t> source_rows;  // for each row, ascending
+  BadRows bad_source_rows;
+};
+
 // A batch in the table's types.
 struct InputBatch {
   std::uint32_t row_count = 0;
   std::vector<Conformed> columns;      // one for each input
-  std::vector<std::size_t> absent;     // the inputs that the batch lacks
-  std::vector<std::size_t> undecided;  // those that no row shows it to have or to lack
+  std::vector<std::string> absent;     // the inputs that the batch lacks
+  std::vector<std::string> undecided;  // those that no row shows it to have or to lack
   BadRows bad_rows;
+
+  std::optional<Expansion> expansion;
+  std::vector<ReturnedColumn> other_derived;  // the derived columns that are not inputs
+  std::optional<std::int64_t> now_nanos;      // if an expression read it
 };
 
 }  // namespace partitiond

@@ -1,5 +1,14 @@
 #include "partitiond/column/names.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "partitiond/base/error.h"
+
 #include <absl/strings/ascii.h>
 #include <unicase.h>
 
@@ -9,6 +18,22 @@
 #include <memory>
 
 namespace partitiond {
+namespace {
+
+std::size_t EditDistance(std::string_view left, std::string_view right) {
+  std::vector<std::size_t> costs(right.size() + 1);
+  std::iota(costs.begin(), costs.end(), 0);
+  for (const char letter : left) {
+    std::size_t diagonal = costs[0]++;
+    for (std::size_t at = 0; at < right.size(); ++at) {
+      const std::size_t cost = std::min({costs[at] + 1, costs[at + 1] + 1, diagonal + (letter == right[at] ? 0 : 1)});
+      diagonal = std::exchange(costs[at + 1], cost);
+    }
+  }
+  return costs.back();
+}
+
+}  // namespace
 
 bool SameButForCase(std::string_view left, std::string_view right) {
   for (std::size_t at = 0; at < left.size() && at < right.size(); ++at) {
@@ -27,6 +52,27 @@ std::string FoldCase(std::string_view text) {
                   nullptr, &size),
       std::free);
   return {folded.get(), folded.get() + size};
+}
+
+std::string Suggestion(std::string_view name, std::span<const std::string> known) {
+  constexpr std::size_t kComparedBytes = 40;
+  const std::string typed = FoldCase(name).substr(0, kComparedBytes);
+  std::size_t least = 3 + (typed.size() / 4);
+  std::string suggestion;
+  for (const std::string& candidate : known) {
+    const std::size_t distance = EditDistance(typed, FoldCase(candidate).substr(0, kComparedBytes));
+    if (distance >= least || distance >= std::max(typed.size(), candidate.size())) continue;
+    least = distance;
+    suggestion = fmt::format("; did you mean {}?", Quoted(candidate));
+  }
+  return suggestion;
+}
+
+std::optional<std::size_t> FindAsTyped(std::string_view name, std::span<const std::string> known) {
+  const auto fits = [&](const std::string& candidate) { return SameButForCase(name, candidate); };
+  auto found = std::ranges::find(known, name);
+  if (found == known.end() && std::ranges::count_if(known, fits) == 1) found = std::ranges::find_if(known, fits);
+  return found == known.end() ? std::nullopt : std::optional<std::size_t>(found - known.begin());
 }
 
 }  // namespace partitiond

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstddef>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -11,6 +14,12 @@ bool SameButForCase(std::string_view left, std::string_view right);
 
 // Text that is equal exactly for texts that are SameButForCase.
 std::string FoldCase(std::string_view text);
+
+// "; did you mean X?" for the nearest of `known`, or empty if none is near.
+std::string Suggestion(std::string_view name, std::span<const std::string> known);
+
+// The position of the only name that equals `name`, or else of the only one in another letter case.
+std::optional<std::size_t> FindAsTyped(std::string_view name, std::span<const std::string> known);
 
 constexpr bool IsBlank(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
 

@@ -18,9 +18,8 @@ absl::StatusOr<InputBatch> ReadBatch(const Batch& batch, std::span<const InputCo
   PARTITIOND_ASSIGN_OR_RETURN(InputBatch read,
                               json != nullptr ? ReadJsonLines(json->lines, context)
                                               : ReadColumns(std::get<ColumnBatch>(batch), context));
-  for (const std::size_t input : read.absent) {
-    const std::string& name = inputs[input].name;
-    const bool has_twin = std::ranges::any_of(inputs[input].path, &PathStep::has_twin);
+  for (const std::string& name : read.absent) {
+    const bool has_twin = std::ranges::any_of(std::ranges::find(inputs, name, &InputColumn::name)->path, &PathStep::has_twin);
     const auto names_it = [&](const std::string& given) {
       return has_twin ? given == name : SameButForCase(given, name);
     };

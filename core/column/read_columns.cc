@@ -77,7 +77,7 @@ absl::Status CheckResolvedSize(const Column& column, const Limits& limits) {
 class InputReader {
  public:
   InputReader(std::size_t index, const ReadContext& context, InputBatch& batch)
-      : index_(index), input_(context.inputs[index]), context_(context), batch_(batch) {}
+      : input_(context.inputs[index]), context_(context), batch_(batch) {}
 
   absl::StatusOr<Conformed> Read(std::span<const ArrowView> arrays) {
     std::size_t first = 0;
@@ -134,7 +134,7 @@ class InputReader {
 
   Conformed FillAbsent(std::size_t depth) {
     const std::size_t rows = batch_.row_count;
-    if (rows > 0) batch_.absent.push_back(index_);
+    if (rows > 0) batch_.absent.push_back(input_.name);
     const InputColumn::Fallback fallback = input_.FallbackAt(depth);
     if (fallback == InputColumn::Fallback::kDefault) {
       const Column filled = input_.write_default.Take(Vector<std::uint32_t>(rows, 0));
@@ -145,7 +145,6 @@ class InputReader {
     return {.values = nulls, .converted = true};
   }
 
-  std::size_t index_;
   const InputColumn& input_;
   const ReadContext& context_;
   InputBatch& batch_;

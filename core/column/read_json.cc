@@ -68,7 +68,7 @@ class RowReader {
   void Finish(InputBatch& batch) && {
     for (Sink& sink : sinks_) {
       if (!sink.ever_found) {
-        (sink.ever_missing ? batch.absent : batch.undecided).push_back(batch.columns.size());
+        (sink.ever_missing ? batch.absent : batch.undecided).push_back(sink.input.name);
       }
       batch.columns.push_back({.values = std::move(sink.builder).Finish(),
                                .converted = true,

@@ -51,11 +51,12 @@ need_packages() {
     apt-get install --yes --no-install-recommends "${missing[@]}"
 }
 
-core_packages=(libabsl-dev libfmt-dev libhwy-dev libleveldb-dev libsimdjson-dev libunistring-dev)
+core_packages=(libabsl-dev libfmt-dev libhwy-dev libidn2-dev libleveldb-dev libprotobuf-dev
+  libsimdjson-dev libunistring-dev liburiparser-dev libxxhash-dev tao-pegtl-dev)
 
 need_compiler() {
   need_packages g++ cmake ninja-build ccache pkg-config tzdata "${core_packages[@]}" \
-    libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc \
+    libgrpc++-dev protobuf-compiler protobuf-compiler-grpc \
     libcli11-dev libspdlog-dev libssl-dev prometheus-cpp-dev
 }
 

@@ -1,0 +1,80 @@
+#include "partitiond/expr/frame.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "partitiond/base/error.h"
+
+namespace partitiond::expr {
+
+const Values& Frame::Get(Slot slot) {
+  if (const auto bound = variables_.find(slot); bound != variables_.end()) return bound->second;
+  const Values& outer = outer_->Get(slot);
+  return outer_rows_ ? variables_[slot] = outer.Take(*outer_rows_) : outer;
+}
+
+std::size_t Frame::BatchRow(std::size_t row) const {
+  for (const Frame* frame = this; frame != nullptr; frame = frame->outer_) {
+    if (frame->outer_rows_) row = (*frame->outer_rows_)[row];
+  }
+  return row;
+}
+
+void Frame::Fail(std::size_t row, std::string_view cause) {
+  row = BatchRow(row);
+  if (run_.bad_rows.Contains(row)) return;
+  run_.bad_rows.Add(row, run_.column, run_.term.empty() ? std::string(cause) : fmt::format("{}: {}", run_.term, cause));
+}
+
+void Frame::Spend(std::size_t work) {
+  constexpr std::size_t kWorkPerCheckpoint = std::size_t{1} << 20;
+  constexpr std::size_t kHeavyWork = std::size_t{16} << 20;
+  const std::size_t before = run_.work;
+  run_.work += work;
+  if (run_.work > limits().max_expression_work) {
+    throw WorkStopped(LimitError("the expressions' work on this batch", limits().max_expression_work, "max-expression-work"));
+  }
+  if (before / kWorkPerCheckpoint != run_.work / kWorkPerCheckpoint) WorkScope::Checkpoint();
+  // Shared values take little memory however long they take to read. Claiming some for a moment
+  // keeps them from passing for a small job.
+  if (work >= kHeavyWork) const Reservation claim(kHeavyWork / 2);
+}
+
+bool Frame::SpendLambdaSteps(std::size_t row, std::size_t steps) {
+  const std::size_t batch_row = BatchRow(row);
+  Vector<std::uint32_t>& spent = run_.lambda_steps;
+  if (batch_row >= spent.size()) spent.resize(std::max(batch_row + 1, 2 * spent.size()), 0);
+  if (steps <= limits().max_lambda_steps - spent[batch_row]) {
+    spent[batch_row] += steps;
+    return true;
+  }
+  spent[batch_row] = limits().max_lambda_steps;
+  Fail(row, "the row needs more steps of lambdas than the limit (--max-lambda-steps)");
+  return false;
+}
+
+bool Frame::AllowsArraySize(std::size_t row, std::uint64_t elements) {
+  if (elements <= limits().max_array_size) return true;
+  Fail(row, "an array has more elements than the limit (--max-array-size)");
+  return false;
+}
+
+Values ForLambda(Frame& frame, const Values& arrays) {
+  Vector<std::uint8_t> allowed;
+  for (std::size_t row = 0; row < arrays.size(); ++row) {
+    if (arrays.IsNull(row) || frame.SpendLambdaSteps(row, arrays.ranges()[row].size())) continue;
+    allowed.resize(arrays.size(), 1);
+    allowed[row] = 0;
+  }
+  return arrays.WithValidity(Intersect(arrays.validity(), std::move(allowed))).Compact();
+}
+
+Array<std::uint32_t> RowsOfElements(const Values& arrays) {
+  Vector<std::uint32_t> rows(arrays.elements().size());
+  std::uint32_t row = 0;
+  for (const Range range : arrays.ranges()) std::fill(rows.begin() + range.begin, rows.begin() + range.end, row++);
+  return rows;
+}
+
+}  // namespace partitiond::expr

@@ -1,0 +1,7 @@
+#include "partitiond/expr/functions/families.h"
+
+namespace partitiond::expr {
+
+std::vector<Function> ProtobufFunctions() { return {}; }
+
+}  // namespace partitiond::expr

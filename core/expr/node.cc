@@ -1,0 +1,94 @@
+#include "partitiond/expr/node.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "partitiond/column/builder.h"
+
+namespace partitiond::expr {
+
+Values Node::Evaluate(Frame& frame) const {
+  // About what a call costs, however few its rows.
+  constexpr std::size_t kLeastWork = 128;
+  frame.Spend((kLeastWork + frame.size()) * type.weight());
+  Run& run = frame.run();
+  const std::string_view outer_term = run.term;
+  if (!term.empty()) run.term = term;
+  Values values = constant ? constant->Repeat(frame.size()) : compute(frame);
+  run.term = outer_term;
+  return values;
+}
+
+Operand::Operand(const Lambda& lambda) : outermost_variable(lambda.body->outermost_variable) {
+  if (!lambda.parameters.empty() && outermost_variable >= lambda.parameters.front()) outermost_variable = kNoSlot;
+}
+
+NodePtr MakeNode(DataType type, const std::vector<Operand>& operands, std::function<Values(Frame&)> compute, bool is_trivial) {
+  Node node{.type = std::move(type), .compute = std::move(compute), .is_trivial = is_trivial};
+  for (const Operand& operand : operands) {
+    node.outermost_variable = std::min(node.outermost_variable, operand.outermost_variable);
+    node.is_trivial &= operand.is_trivial;
+  }
+  return std::make_shared<Node>(std::move(node));
+}
+
+NodePtr Constant(DataType type, Values one_row) {
+  return std::make_shared<Node>(Node{.type = std::move(type), .constant = std::move(one_row), .is_trivial = true});
+}
+
+NodePtr NullConstant(const DataType& type) { return Constant(type, NullValues(type, 1)); }
+
+NodePtr IntConstant(std::int32_t value) { return Constant(Tag::kInt, Column::Of({Kind::kInt}, Vector<std::int32_t>{value})); }
+
+NodePtr TextConstant(std::string_view text) {
+  ColumnBuilder builder({Kind::kString});
+  builder.Append(text);
+  return Constant(Tag::kChar, std::move(builder).Finish());
+}
+
+NodePtr Variable(DataType type, Slot slot) {
+  return std::make_shared<Node>(Node{.type = std::move(type), .compute = [slot](Frame& frame) { return frame.Get(slot); }, .outermost_variable = slot, .is_trivial = true});
+}
+
+NodePtr Retyped(const NodePtr& node, const DataType& type) {
+  return MakeNode(type, {node}, [node, storage = type.Storage()](Frame& frame) { return node->Evaluate(frame).column().WithType(storage); }, /*is_trivial=*/true);
+}
+
+NodePtr Let(const Lambda& lambda, const std::vector<NodePtr>& arguments) {
+  std::vector<Operand> operands(arguments.begin(), arguments.end());
+  operands.emplace_back(lambda);
+  return MakeNode(lambda.body->type, operands, [=](Frame& frame) {
+    Frame inner = Frame::Within(frame);
+    for (std::size_t at = 0; at < arguments.size(); ++at) inner.Bind(lambda.parameters[at], arguments[at]->Evaluate(frame));
+    return lambda.body->Evaluate(inner);
+  });
+}
+
+NodePtr MapElements(const NodePtr& arrays, const Lambda& lambda) {
+  return MakeNode(DataType::ArrayOf(lambda.body->type), {arrays, lambda}, [=](Frame& frame) {
+    const Values compact = ForLambda(frame, arrays->Evaluate(frame));
+    Frame elements = Frame::Of(frame, RowsOfElements(compact));
+    elements.Bind(lambda.parameters.front(), compact.elements());
+    return compact.WithElements(lambda.body->Evaluate(elements));
+  });
+}
+
+NodePtr MakeTuple(const std::vector<NodePtr>& members, std::vector<std::string> names) {
+  std::vector<DataType> types(members.size());
+  std::ranges::transform(members, types.begin(), &Node::type);
+  return MakeNode(DataType::TupleOf(std::move(types), std::move(names)), {members.begin(), members.end()}, [members](Frame& frame) {
+    std::vector<Values> fields(members.size());
+    std::ranges::transform(members, fields.begin(), [&](const NodePtr& member) { return member->Evaluate(frame); });
+    return Values::Struct(frame.size(), std::move(fields));
+  });
+}
+
+NodePtr TupleMember(const NodePtr& tuple, std::size_t position) {
+  return MakeNode(tuple->type.members()[position], {tuple}, [=](Frame& frame) {
+    const Values tuples = tuple->Evaluate(frame);
+    const Values& member = tuples.fields()[position];
+    return member.WithValidity(Intersect(member.validity(), tuples.validity()));
+  }, /*is_trivial=*/true);
+}
+
+}  // namespace partitiond::expr
