@@ -15,6 +15,7 @@ endfunction()
 
 add_subdirectory(kernels)
 add_subdirectory(core)
+add_subdirectory(expr)
 if(PARTITIOND_SERVICE)
   add_subdirectory(server)
   add_subdirectory(client)

@@ -25,8 +25,10 @@ bool MemoryBudget::TryTake(std::size_t bytes) {
 
 absl::Status MemoryBudget::Charge(std::size_t bytes, std::string_view what) {
   if (!TryTake(bytes)) return LimitError(fmt::format("{}, in bytes,", what), limit_, limit_name_);
-  if (parent_ == nullptr || parent_->Charge(bytes).ok()) return absl::OkStatus();
+  absl::Status status = parent_ == nullptr ? absl::OkStatus() : parent_->Charge(bytes);
+  if (status.ok()) return status;
   used_.fetch_sub(bytes, std::memory_order_relaxed);
+  if (parent_->parent_ != nullptr) return status;
   return Error({.reason = Reason::kOverloaded,
                 .cause = fmt::format("other work holds the {} bytes of shared memory (--{})",
                                      parent_->limit_, parent_->limit_name_),
@@ -36,6 +38,10 @@ absl::Status MemoryBudget::Charge(std::size_t bytes, std::string_view what) {
 void MemoryBudget::Release(std::size_t bytes) {
   used_.fetch_sub(bytes, std::memory_order_relaxed);
   if (parent_ != nullptr) parent_->Release(bytes);
+}
+
+void MemoryBudget::Detach() {
+  if (parent_ != nullptr) std::exchange(parent_, nullptr)->Release(used());
 }
 
 WorkScope::WorkScope(std::shared_ptr<MemoryBudget> budget,

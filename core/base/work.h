@@ -38,7 +38,7 @@ auto CatchStop(const Work& work) -> decltype(work()) {
 // A number of bytes that may be held at once. Thread-safe.
 //
 // Passing a budget's own limit is a kLimitExceeded error, which would happen again. Passing only
-// its parent's, which other work shares, is kOverloaded.
+// that of the outermost, which other work shares, is kOverloaded.
 class MemoryBudget {
  public:
   MemoryBudget(std::size_t limit, std::string limit_name,
@@ -46,6 +46,8 @@ class MemoryBudget {
 
   absl::Status Charge(std::size_t bytes, std::string_view what = "the memory needed");
   void Release(std::size_t bytes);
+  // Hands what it holds back to its parent, and counts alone from here on. Not thread-safe.
+  void Detach();
   std::size_t used() const { return used_.load(std::memory_order_relaxed); }
 
  private:

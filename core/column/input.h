@@ -34,7 +34,7 @@ struct InputColumn {
   std::string name;  // dotted
   Type type;
   std::shared_ptr<const NestedType> nested;  // takes the place of `type` for a list or a struct
-  Column write_default;  // one row, if the last step has a default
+  Column write_default;                      // one row, if the last step has a default
 
   std::vector<std::string> Names() const;
 

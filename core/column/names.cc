@@ -26,7 +26,8 @@ std::size_t EditDistance(std::string_view left, std::string_view right) {
   for (const char letter : left) {
     std::size_t diagonal = costs[0]++;
     for (std::size_t at = 0; at < right.size(); ++at) {
-      const std::size_t cost = std::min({costs[at] + 1, costs[at + 1] + 1, diagonal + (letter == right[at] ? 0 : 1)});
+      const std::size_t cost =
+          std::min({costs[at] + 1, costs[at + 1] + 1, diagonal + (letter == right[at] ? 0 : 1)});
       diagonal = std::exchange(costs[at + 1], cost);
     }
   }
@@ -71,7 +72,8 @@ std::string Suggestion(std::string_view name, std::span<const std::string> known
 std::optional<std::size_t> FindAsTyped(std::string_view name, std::span<const std::string> known) {
   const auto fits = [&](const std::string& candidate) { return SameButForCase(name, candidate); };
   auto found = std::ranges::find(known, name);
-  if (found == known.end() && std::ranges::count_if(known, fits) == 1) found = std::ranges::find_if(known, fits);
+  if (found == known.end() && std::ranges::count_if(known, fits) == 1)
+    found = std::ranges::find_if(known, fits);
   return found == known.end() ? std::nullopt : std::optional<std::size_t>(found - known.begin());
 }
 

@@ -19,7 +19,8 @@ absl::StatusOr<InputBatch> ReadBatch(const Batch& batch, std::span<const InputCo
                               json != nullptr ? ReadJsonLines(json->lines, context)
                                               : ReadColumns(std::get<ColumnBatch>(batch), context));
   for (const std::string& name : read.absent) {
-    const bool has_twin = std::ranges::any_of(std::ranges::find(inputs, name, &InputColumn::name)->path, &PathStep::has_twin);
+    const bool has_twin = std::ranges::any_of(
+        std::ranges::find(inputs, name, &InputColumn::name)->path, &PathStep::has_twin);
     const auto names_it = [&](const std::string& given) {
       return has_twin ? given == name : SameButForCase(given, name);
     };
@@ -34,6 +35,19 @@ absl::StatusOr<InputBatch> ReadBatch(const Batch& batch, std::span<const InputCo
                  name);
   }
   return read;
+}
+
+absl::StatusOr<InputBatch> ReadJsonObject(std::string_view json,
+                                          std::span<const InputColumn> inputs,
+                                          const ReadOptions& options, const Limits& limits) {
+  if (Trimmed(WithoutBom(json)).empty()) json = "{}";
+  Vector<char> line(json.size());
+  std::ranges::replace_copy(json, line.begin(), '\n', '\t');
+  PARTITIOND_ASSIGN_OR_RETURN(
+      InputBatch read, ReadBatch(JsonBatch{{line.data(), line.size()}}, inputs, options, limits));
+  if (read.bad_rows.empty()) return read;
+  const RowFault& fault = read.bad_rows.faults().begin()->second;
+  return Error(Reason::kBadRow, fault.cause, fault.column);
 }
 
 absl::Status FirstBadRow(const BadRows& bad_rows) {

@@ -16,6 +16,12 @@ namespace partitiond {
 absl::StatusOr<InputBatch> ReadBatch(const Batch& batch, std::span<const InputColumn> inputs,
                                      const ReadOptions& options, const Limits& limits);
 
+// The same for one JSON object, which may be spread over lines. Empty text is an empty object, and
+// a bad value is an error.
+absl::StatusOr<InputBatch> ReadJsonObject(std::string_view json,
+                                          std::span<const InputColumn> inputs,
+                                          const ReadOptions& options, const Limits& limits);
+
 // The error for the first bad row, or OK.
 absl::Status FirstBadRow(const BadRows& bad_rows);
 

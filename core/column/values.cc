@@ -20,7 +20,9 @@ Column RepeatFirst(const Column& column, std::size_t count) {
   if (column.IsNull(0)) return Column::Nulls(column.type(), count);
   return VisitStorage(column.type(), [&]<class T>(T) {
     if constexpr (std::is_same_v<T, std::string_view>) {
-      return column.WithValidity({}).WithRanges(Vector<std::uint32_t>(count, column.bytes().begins[0]), Vector<std::uint32_t>(count, column.bytes().ends[0]));
+      return column.WithValidity({}).WithRanges(
+          Vector<std::uint32_t>(count, column.bytes().begins[0]),
+          Vector<std::uint32_t>(count, column.bytes().ends[0]));
     } else {
       return Column::Of(column.type(), Vector<T>(count, column.values<T>()[0]));
     }
@@ -28,7 +30,8 @@ Column RepeatFirst(const Column& column, std::size_t count) {
 }
 
 Validity JoinedValidity(std::span<const Values> parts, std::size_t size) {
-  if (std::ranges::all_of(parts, [](const Values& part) { return part.validity().empty(); })) return {};
+  if (std::ranges::all_of(parts, [](const Values& part) { return part.validity().empty(); }))
+    return {};
   Vector<std::uint8_t> joined(size, 1);
   std::size_t at = 0;
   for (const Values& part : parts) {
@@ -45,7 +48,8 @@ Column JoinedLeaves(std::span<const Values> parts, std::size_t size) {
       ColumnBuilder builder(type, size);
       for (const Values& part : parts) {
         const kernels::ByteRanges bytes = part.column().bytes();
-        for (std::size_t row = 0; row < bytes.size(); ++row) builder.Append(part.IsNull(row) ? T() : bytes[row]);
+        for (std::size_t row = 0; row < bytes.size(); ++row)
+          builder.Append(part.IsNull(row) ? T() : bytes[row]);
       }
       return std::move(builder).Finish();
     } else {
@@ -64,7 +68,8 @@ Values JoinedLists(std::span<const Values> parts, std::size_t size) {
   std::uint32_t before = 0;
   for (const Values& part : parts) {
     const Values compact = part.Compact();
-    for (const Range range : compact.ranges()) ranges.push_back({before + range.begin, before + range.end});
+    for (const Range range : compact.ranges())
+      ranges.push_back({before + range.begin, before + range.end});
     CheckElementCount(before + compact.elements().size());
     before += elements.emplace_back(compact.elements()).size();
   }
@@ -75,7 +80,8 @@ Values JoinedStructs(std::span<const Values> parts, std::size_t size) {
   std::vector<Values> fields(parts.front().fields().size());
   std::vector<Values> pieces(parts.size());
   for (std::size_t field = 0; field < fields.size(); ++field) {
-    std::ranges::transform(parts, pieces.begin(), [&](const Values& part) { return part.fields()[field]; });
+    std::ranges::transform(parts, pieces.begin(),
+                           [&](const Values& part) { return part.fields()[field]; });
     fields[field] = Concatenate(pieces);
   }
   return Values::Struct(size, std::move(fields));
@@ -89,7 +95,8 @@ Values Values::List(const Array<Range>& ranges, Values elements, Validity validi
   return list.WithElements(std::move(elements));
 }
 
-Values Values::Struct(std::size_t size, std::vector<Values> fields, Validity validity, std::vector<std::string> names) {
+Values Values::Struct(std::size_t size, std::vector<Values> fields, Validity validity,
+                      std::vector<std::string> names) {
   Values record(Column::Of({Kind::kBoolean}, Vector<std::uint8_t>(size, 0), std::move(validity)));
   record.shape_ = Shape::kStruct;
   record.children_ = std::make_shared<Children>(Children{std::move(fields), std::move(names)});
@@ -124,7 +131,9 @@ Values Values::Take(std::span<const std::uint32_t> rows) const {
 }
 
 Values Values::Repeat(std::size_t count) const {
-  return count == size() && count == 1 ? *this : MapRows([&](const Column& column) { return RepeatFirst(column, count); });
+  return count == size() && count == 1
+             ? *this
+             : MapRows([&](const Column& column) { return RepeatFirst(column, count); });
 }
 
 Values Values::Compact() const {
@@ -141,7 +150,8 @@ Values Values::Compact() const {
   CheckElementCount(total);
   if (is_compact && total == elements().size()) return *this;
   Vector<std::uint32_t> kept(total);
-  for (std::size_t row = 0; row < size(); ++row) std::iota(kept.begin() + packed[row].begin, kept.begin() + packed[row].end, given[row].begin);
+  for (std::size_t row = 0; row < size(); ++row)
+    std::iota(kept.begin() + packed[row].begin, kept.begin() + packed[row].end, given[row].begin);
   return List(std::move(packed), elements().Take(kept), validity());
 }
 
@@ -151,7 +161,9 @@ Values Concatenate(std::span<const Values> parts) {
   for (const Values& part : parts) size += part.size();
   CheckElementCount(size);
   const Shape shape = parts.front().shape();
-  const Values joined = shape == Shape::kLeaf ? JoinedLeaves(parts, size) : shape == Shape::kList ? JoinedLists(parts, size) : JoinedStructs(parts, size);
+  const Values joined = shape == Shape::kLeaf   ? JoinedLeaves(parts, size)
+                        : shape == Shape::kList ? JoinedLists(parts, size)
+                                                : JoinedStructs(parts, size);
   return joined.WithValidity(JoinedValidity(parts, size));
 }
 

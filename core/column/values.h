@@ -42,7 +42,8 @@ class Values {
   Values(Column leaf) : column_(std::move(leaf)) {}
   static Values List(const Array<Range>& ranges, Values elements, Validity validity = {});
   // `names` matter only in a result.
-  static Values Struct(std::size_t size, std::vector<Values> fields, Validity validity = {}, std::vector<std::string> names = {});
+  static Values Struct(std::size_t size, std::vector<Values> fields, Validity validity = {},
+                       std::vector<std::string> names = {});
 
   Shape shape() const { return shape_; }
   std::size_t size() const { return column_.size(); }

@@ -18,11 +18,13 @@ namespace partitiond::expr {
 // that is passed throws WorkStopped.
 class Binder {
  public:
-  Binder(const Environment& environment, const Limits& limits) : environment_(environment), limits_(limits) {}
+  Binder(const Environment& environment, const Limits& limits)
+      : environment_(environment), limits_(limits) {}
 
   absl::Status DeclareFunctions();
   // `syntax` is from `text`. DEFAULT stands for `default_value`.
-  Bound BindColumn(std::string_view text, const Syntax& syntax, const std::string& name, NodePtr default_value);
+  Bound BindColumn(std::string_view text, const Syntax& syntax, const std::string& name,
+                   NodePtr default_value);
 
   // An input's variable is numbered by its position.
   const std::vector<Input>& inputs() const { return inputs_; }
@@ -35,8 +37,10 @@ class Binder {
   const Limits& limits() const { return limits_; }
   absl::Status Refuse(const Syntax& syntax, std::string_view complaint) const;
   void CountTerms(std::size_t count);
-  void Hold(std::size_t bytes) { held_.emplace_back(bytes);
- held_bytes_ += bytes; }
+  void Hold(std::size_t bytes) {
+    held_.emplace_back(bytes);
+    held_bytes_ += bytes;
+  }
   Slot NewSlot() { return next_slot_++; }
   std::shared_ptr<const void>& Shared(const std::string& key) { return shared_[key]; }
 

@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "partitiond/expr/frame.h"
+#include "partitiond/column/builder.h"
+#include "partitiond/column/format.h"
 #include "partitiond/kernels/scalar.h"
 
 namespace partitiond::expr {
@@ -15,20 +16,34 @@ constexpr std::int64_t kNanosPerMicro = 1000;
 
 DataType TypeOfLeaf(const Type& type) {
   switch (type.kind) {
-    case Kind::kNull: return Tag::kNull;
-    case Kind::kBoolean: return Tag::kBoolean;
-    case Kind::kInt: return Tag::kInt;
-    case Kind::kLong: return Tag::kBigInt;
-    case Kind::kFloat: return Tag::kFloat;
-    case Kind::kDouble: return Tag::kDouble;
-    case Kind::kDecimal: return DataType::Decimal(type.precision, type.scale);
-    case Kind::kDate: return Tag::kDate;
-    case Kind::kTime: return Tag::kTime;
-    case Kind::kTimestamp: return Tag::kTimestamp;
-    case Kind::kString: return Tag::kChar;
-    case Kind::kUuid: return Tag::kUuid;
-    case Kind::kFixed: return DataType::Hash(type.length);
-    case Kind::kBinary: break;
+    case Kind::kNull:
+      return Tag::kNull;
+    case Kind::kBoolean:
+      return Tag::kBoolean;
+    case Kind::kInt:
+      return Tag::kInt;
+    case Kind::kLong:
+      return Tag::kBigInt;
+    case Kind::kFloat:
+      return Tag::kFloat;
+    case Kind::kDouble:
+      return Tag::kDouble;
+    case Kind::kDecimal:
+      return DataType::Decimal(type.precision, type.scale);
+    case Kind::kDate:
+      return Tag::kDate;
+    case Kind::kTime:
+      return Tag::kTime;
+    case Kind::kTimestamp:
+      return Tag::kTimestamp;
+    case Kind::kString:
+      return Tag::kChar;
+    case Kind::kUuid:
+      return Tag::kUuid;
+    case Kind::kFixed:
+      return DataType::Hash(type.length);
+    case Kind::kBinary:
+      break;
   }
   return Tag::kBinary;
 }
@@ -43,11 +58,16 @@ Column ConvertEach(const Column& column, const Type& type, const Convert& conver
 Column ImportLeaf(const Column& column) {
   const Type& type = column.type();
   const Type storage = TypeOfLeaf(type).Storage();
-  if (type.kind == Kind::kTime) return ConvertEach<std::uint64_t>(column, storage, [](std::uint64_t micros) { return micros * kNanosPerMicro; });
+  if (type.kind == Kind::kTime)
+    return ConvertEach<std::uint64_t>(column, storage,
+                                      [](std::uint64_t micros) { return micros * kNanosPerMicro; });
   if (type.kind != Kind::kTimestamp) return column;
-  if (type.unit == TimeUnit::kMicros) return ConvertEach<std::int64_t>(column, storage, [](std::int64_t micros) { return Timestamp{0, micros}; });
+  if (type.unit == TimeUnit::kMicros)
+    return ConvertEach<std::int64_t>(column, storage,
+                                     [](std::int64_t micros) { return Timestamp{0, micros}; });
   return ConvertEach<std::int64_t>(column, storage, [](std::int64_t nanos) {
-    return Timestamp{static_cast<std::uint64_t>(kernels::FloorMod(nanos, kNanosPerMicro)), kernels::FloorDiv(nanos, kNanosPerMicro)};
+    return Timestamp{static_cast<std::uint64_t>(kernels::FloorMod(nanos, kNanosPerMicro)),
+                     kernels::FloorDiv(nanos, kNanosPerMicro)};
   });
 }
 
@@ -60,21 +80,80 @@ TimeUnit UnitFor(const Column& column, std::optional<TimeUnit> unit, const IsFin
 }
 
 Column ExportTimes(const Column& column, std::optional<TimeUnit> unit) {
-  if (UnitFor<std::int64_t>(column, unit, [](std::int64_t nanos) { return nanos % kNanosPerMicro != 0; }) == TimeUnit::kNanos) return column;
-  return ConvertEach<std::int64_t>(column, Type::Time(TimeUnit::kMicros), [](std::int64_t nanos) { return nanos / kNanosPerMicro; });
+  if (UnitFor<std::int64_t>(column, unit, [](std::int64_t nanos) {
+        return nanos % kNanosPerMicro != 0;
+      }) == TimeUnit::kNanos)
+    return column;
+  return ConvertEach<std::int64_t>(column, Type::Time(TimeUnit::kMicros),
+                                   [](std::int64_t nanos) { return nanos / kNanosPerMicro; });
 }
 
-Column ExportTimestamps(const Column& column, std::optional<TimeUnit> wanted, const RejectRow& reject) {
-  const TimeUnit unit = UnitFor<Timestamp>(column, wanted, [](Timestamp value) { return value.nanos != 0; });
+Column ExportTimestamps(const Column& column, std::optional<TimeUnit> wanted,
+                        const RejectRow& reject) {
+  const TimeUnit unit =
+      UnitFor<Timestamp>(column, wanted, [](Timestamp value) { return value.nanos != 0; });
   const Type type = Type::Timestamp(unit, /*zoned=*/false);
-  if (unit == TimeUnit::kMicros) return ConvertEach<Timestamp>(column, type, [](Timestamp value) { return value.micros; });
-  const auto nanos_of = [](Timestamp value) { return (Int128{value.micros} * kNanosPerMicro) + value.nanos; };
-  RejectUnless<Timestamp>(column, reject, "the timestamp is outside the years 1677 to 2262, which are all that a column of nanoseconds holds",
-                          [&](Timestamp value) { return nanos_of(value) == static_cast<std::int64_t>(nanos_of(value)); });
-  return ConvertEach<Timestamp>(column, type, [&](Timestamp value) { return static_cast<std::int64_t>(nanos_of(value)); });
+  if (unit == TimeUnit::kMicros)
+    return ConvertEach<Timestamp>(column, type, [](Timestamp value) { return value.micros; });
+  const auto nanos_of = [](Timestamp value) {
+    return (Int128{value.micros} * kNanosPerMicro) + value.nanos;
+  };
+  RejectUnless<Timestamp>(column, reject,
+                          "the timestamp is outside the years 1677 to 2262, which are all that a "
+                          "column of nanoseconds holds",
+                          [&](Timestamp value) {
+                            return nanos_of(value) == static_cast<std::int64_t>(nanos_of(value));
+                          });
+  return ConvertEach<Timestamp>(
+      column, type, [&](Timestamp value) { return static_cast<std::int64_t>(nanos_of(value)); });
 }
 
-std::string MemberName(const DataType& type, std::size_t position) { return type.names().empty() ? fmt::format("_{}", position + 1) : type.names()[position]; }
+std::string MemberName(const DataType& type, std::size_t position) {
+  return type.names().empty() ? fmt::format("_{}", position + 1) : type.names()[position];
+}
+
+void AppendValueJson(const Values& values, const DataType& type, std::size_t row,
+                     std::string& out) {
+  // Shared values can make one row's text far larger than the memory that they take.
+  constexpr std::size_t kEscapedBytes = 6;
+  const bool has_bytes =
+      !type.is_nested() && !values.IsNull(row) && values.column().type().holds_bytes();
+  if (const std::size_t need =
+          out.size() + (has_bytes ? kEscapedBytes * values.column().bytes()[row].size() : 64);
+      need > out.capacity()) {
+    const Reservation room(3 * need);
+    WorkScope::Checkpoint();
+  }
+  if (values.IsNull(row)) {
+    out += "null";
+  } else if (type.tag() == Tag::kArray) {
+    out += '[';
+    for (std::uint32_t at = values.ranges()[row].begin; at < values.ranges()[row].end; ++at) {
+      if (at > values.ranges()[row].begin) out += ',';
+      AppendValueJson(values.elements(), type.element(), at, out);
+    }
+    out += ']';
+  } else if (type.tag() == Tag::kTuple) {
+    out += type.names().empty() ? '[' : '{';
+    for (std::size_t at = 0; at < type.members().size(); ++at) {
+      if (at > 0) out += ',';
+      if (!type.names().empty()) out.append(JsonString(type.names()[at])).append(1, ':');
+      AppendValueJson(values.fields()[at], type.members()[at], row, out);
+    }
+    out += type.names().empty() ? ']' : '}';
+  } else if (type.tag() == Tag::kTimestamp) {
+    constexpr std::int64_t kMicrosPerDay = kSecondsPerDay * TicksPerSecond(TimeUnit::kMicros);
+    const Timestamp value = values.column().values<Timestamp>()[row];
+    out += '"';
+    AppendDate(kernels::FloorDiv(value.micros, kMicrosPerDay), out);
+    out += 'T';
+    AppendTime((kernels::FloorMod(value.micros, kMicrosPerDay) * kNanosPerMicro) + value.nanos,
+               TimeUnit::kNanos, out);
+    out += '"';
+  } else {
+    AppendJson(values.column(), row, out);
+  }
+}
 
 }  // namespace
 
@@ -96,31 +175,44 @@ Values Import(const Values& values) {
   return Values::Struct(values.size(), std::move(fields), values.validity());
 }
 
-Values Export(const Values& values, const DataType& type, std::optional<TimeUnit> unit, const RejectRow& reject) {
+Values Export(const Values& values, const DataType& type, std::optional<TimeUnit> unit,
+              const RejectRow& reject) {
   if (type.tag() == Tag::kTime) return ExportTimes(values.column(), unit);
   if (type.tag() == Tag::kTimestamp) return ExportTimestamps(values.column(), unit, reject);
   if (type.tag() == Tag::kArray) {
     const Values compact = values.Compact();
-    return compact.WithElements(Export(compact.elements(), type.element(), unit, [&](std::size_t element, Cause cause) {
-      reject(std::ranges::upper_bound(compact.ranges(), element, {}, &Range::end) - compact.ranges().begin(), cause);
-    }));
+    return compact.WithElements(
+        Export(compact.elements(), type.element(), unit, [&](std::size_t element, Cause cause) {
+          reject(std::ranges::upper_bound(compact.ranges(), element, {}, &Range::end) -
+                     compact.ranges().begin(),
+                 cause);
+        }));
   }
   if (type.tag() != Tag::kTuple) return values;
   std::vector<Values> fields;
   std::vector<std::string> names;
   for (const Values& field : values.fields()) {
-    fields.push_back(Export(field.WithValidity(Intersect(field.validity(), values.validity())), type.members()[names.size()], unit, reject));
+    fields.push_back(Export(field.WithValidity(Intersect(field.validity(), values.validity())),
+                            type.members()[names.size()], unit, reject));
     names.push_back(MemberName(type, names.size()));
   }
   return Values::Struct(values.size(), std::move(fields), values.validity(), std::move(names));
 }
 
+Column ExportJson(const Values& values, const DataType& type) {
+  return BuildText({Kind::kString}, values.size(), [&](std::size_t row, std::string& json) {
+    AppendValueJson(values, type, row, json);
+  });
+}
+
 NestedType ExportedType(const DataType& type) {
-  if (!type.is_nested()) return {.leaf = Export(NullValues(type, 0), type, TimeUnit::kMicros, nullptr).column().type()};
+  if (!type.is_nested())
+    return {.leaf = Export(NullValues(type, 0), type, TimeUnit::kMicros, nullptr).column().type()};
   NestedType nested{.shape = type.tag() == Tag::kArray ? Shape::kList : Shape::kStruct};
   for (const DataType& member : type.members()) {
     nested.children.push_back(ExportedType(member));
-    nested.children.back().name = type.tag() == Tag::kArray ? "element" : MemberName(type, nested.children.size() - 1);
+    nested.children.back().name =
+        type.tag() == Tag::kArray ? "element" : MemberName(type, nested.children.size() - 1);
   }
   return nested;
 }

@@ -14,7 +14,11 @@ Values Import(const Values& values);
 
 // Values as a table or a reply holds them, with lists compact at every level. Times and timestamps
 // round down to `unit`. With none, they are in microseconds unless some value has finer digits.
-Values Export(const Values& values, const DataType& type, std::optional<TimeUnit> unit, const RejectRow& reject);
+Values Export(const Values& values, const DataType& type, std::optional<TimeUnit> unit,
+              const RejectRow& reject);
+
+// Each value in Iceberg's JSON single-value form. A tuple is an array, and a struct an object.
+Column ExportJson(const Values& values, const DataType& type);
 
 // The type that Export gives in microseconds.
 NestedType ExportedType(const DataType& type);

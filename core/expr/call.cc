@@ -14,8 +14,10 @@ namespace {
 
 bool MayStandFor(const Node& node, const DataType& type) {
   const Tag tag = type.tag();
-  const bool is_written_as_text = (tag >= Tag::kDate && tag <= Tag::kTimestamp) || (tag >= Tag::kUuid && tag <= Tag::kIpv4);
-  return Converts(node.type, type) || (node.constant && node.type == Tag::kChar && is_written_as_text);
+  const bool is_written_as_text =
+      (tag >= Tag::kDate && tag <= Tag::kTimestamp) || (tag >= Tag::kUuid && tag <= Tag::kIpv4);
+  return Converts(node.type, type) ||
+         (node.constant && node.type == Tag::kChar && is_written_as_text);
 }
 
 }  // namespace
@@ -27,12 +29,14 @@ NodePtr Call::Read(const Input& input) { return binder_.Read(input); }
 std::shared_ptr<const void>& Call::Shared(const std::string& key) { return binder_.Shared(key); }
 
 absl::Status Call::Refuse(std::string_view complaint) const {
-  return binder_.Refuse(site_, name_.empty() ? std::string(complaint) : fmt::format("{}: {}", name_, complaint));
+  return binder_.Refuse(
+      site_, name_.empty() ? std::string(complaint) : fmt::format("{}: {}", name_, complaint));
 }
 
 absl::Status Call::Refuse(std::size_t argument, std::string_view complaint) const {
   const Syntax* syntax = arguments_[argument].syntax;
-  return binder_.Refuse(syntax != nullptr ? *syntax : site_, fmt::format("argument {} of {} {}", argument + 1, name_, complaint));
+  return binder_.Refuse(syntax != nullptr ? *syntax : site_,
+                        fmt::format("argument {} of {} {}", argument + 1, name_, complaint));
 }
 
 absl::Status Call::RefuseType(std::size_t argument, std::string_view wanted) {
@@ -74,7 +78,8 @@ absl::StatusOr<std::vector<NodePtr>> Call::CommonArgs(std::span<const std::size_
   for (const std::size_t argument : arguments) {
     PARTITIOND_ASSIGN_OR_RETURN(const NodePtr node, Arg(argument));
     const std::optional<DataType> wider = CommonType(common, node->type);
-    if (!wider) return RefuseType(argument, fmt::format("of a type that agrees with {}", ToString(common)));
+    if (!wider)
+      return RefuseType(argument, fmt::format("of a type that agrees with {}", ToString(common)));
     common = *wider;
   }
   std::vector<NodePtr> nodes;
@@ -86,7 +91,9 @@ absl::StatusOr<std::vector<NodePtr>> Call::CommonArgs(std::span<const std::size_
 
 absl::StatusOr<Values> Call::ConstantArg(std::size_t argument, const DataType& type) {
   PARTITIOND_ASSIGN_OR_RETURN(const NodePtr node, Arg(argument, type));
-  if (!node->constant) return Refuse(argument, node->outermost_variable == kNoSlot ? "cannot be evaluated" : "must be a constant");
+  if (!node->constant)
+    return Refuse(argument, node->outermost_variable == kNoSlot ? "cannot be evaluated"
+                                                                : "must be a constant");
   if (node->constant->IsNull(0)) return Refuse(argument, "must not be NULL");
   return *node->constant;
 }
@@ -98,47 +105,63 @@ absl::StatusOr<std::string> Call::TextArg(std::size_t argument) {
   return std::string(text.column().bytes()[0]);
 }
 
-absl::StatusOr<std::int64_t> Call::IntegerArg(std::size_t argument, std::int64_t least, std::int64_t most) {
+absl::StatusOr<std::int64_t> Call::IntegerArg(std::size_t argument, std::int64_t least,
+                                              std::int64_t most) {
   PARTITIOND_ASSIGN_OR_RETURN(const Values integer, ConstantArg(argument, Tag::kBigInt));
   const std::int64_t value = integer.column().values<std::int64_t>()[0];
-  if (value < least || value > most) return Refuse(argument, fmt::format("must be from {} to {}", least, most));
+  if (value < least || value > most)
+    return Refuse(argument, fmt::format("must be from {} to {}", least, most));
   return value;
 }
 
-absl::StatusOr<std::size_t> Call::WordArg(std::size_t argument, std::initializer_list<std::string_view> words) {
+absl::StatusOr<std::size_t> Call::WordArg(std::size_t argument,
+                                          std::initializer_list<std::string_view> words) {
   PARTITIOND_ASSIGN_OR_RETURN(const std::string given, TextArg(argument));
-  const auto* word = std::ranges::find_if(words, [&](std::string_view known) { return SameButForCase(given, known); });
-  if (word == words.end()) return Refuse(argument, fmt::format("must be one of '{}'", fmt::join(words, "', '")));
+  const auto* word = std::ranges::find_if(
+      words, [&](std::string_view known) { return SameButForCase(given, known); });
+  if (word == words.end())
+    return Refuse(argument, fmt::format("must be one of '{}'", fmt::join(words, "', '")));
   return word - words.begin();
 }
 
-absl::StatusOr<Lambda> Call::LambdaArg(std::size_t argument, std::span<const DataType> given, const std::optional<DataType>& result) {
+absl::StatusOr<Lambda> Call::LambdaArg(std::size_t argument, std::span<const DataType> given,
+                                       const std::optional<DataType>& result) {
   const Syntax* syntax = arguments_[argument].syntax;
-  if (syntax == nullptr || (syntax->form != Syntax::Form::kLambda && syntax->form != Syntax::Form::kName)) {
+  if (syntax == nullptr ||
+      (syntax->form != Syntax::Form::kLambda && syntax->form != Syntax::Form::kName)) {
     return Refuse(argument, "must be a lambda, such as (x INT) -> x + 1, or a function's name");
   }
   if (syntax->form == Syntax::Form::kLambda && syntax->children.size() != given.size() + 1) {
-    return Refuse(argument, fmt::format("must have {} parameter{}", given.size(), given.size() == 1 ? "" : "s"));
+    return Refuse(argument, fmt::format("must have {} parameter{}", given.size(),
+                                        given.size() == 1 ? "" : "s"));
   }
   return MakeLambda(given, [&](std::span<const NodePtr> parameters) -> Bound {
     PARTITIOND_ASSIGN_OR_RETURN(const NodePtr body, binder_.BindLambda(*syntax, parameters));
     if (!result) return body;
     if (Converts(body->type, *result)) return Convert(body, *result);
-    return Refuse(argument, fmt::format("gives {}, but must give {}", ToString(body->type), ToString(*result)));
+    return Refuse(argument, fmt::format("gives {}, but must give {}", ToString(body->type),
+                                        ToString(*result)));
   });
 }
 
-absl::StatusOr<std::optional<DataType>> Call::ParameterType(std::size_t argument, std::size_t parameter) {
+absl::StatusOr<std::optional<DataType>> Call::ParameterType(std::size_t argument,
+                                                            std::size_t parameter) {
   const Syntax* syntax = arguments_[argument].syntax;
-  if (syntax == nullptr || syntax->form != Syntax::Form::kLambda || parameter + 1 >= syntax->children.size()) return std::nullopt;
+  if (syntax == nullptr || syntax->form != Syntax::Form::kLambda ||
+      parameter + 1 >= syntax->children.size())
+    return std::nullopt;
   return binder_.BindType(syntax->children[parameter].children.front());
 }
 
-Bound Call::Apply(std::string_view function, const std::vector<NodePtr>& arguments) { return binder_.BindCall(site_, function, arguments); }
+Bound Call::Apply(std::string_view function, const std::vector<NodePtr>& arguments) {
+  return binder_.BindCall(site_, function, arguments);
+}
 
 Bound Call::Convert(const NodePtr& node, const DataType& type) {
   if (node->type == type) return node;
-  if (!MayStandFor(*node, type)) return Refuse(fmt::format("{} is given where {} is needed; cast it", ToString(node->type), ToString(type)));
+  if (!MayStandFor(*node, type))
+    return Refuse(fmt::format("{} is given where {} is needed; cast it", ToString(node->type),
+                              ToString(type)));
   PARTITIOND_ASSIGN_OR_RETURN(const NodePtr converted, Cast(*this, node, type));
   return Fold(converted);
 }
@@ -148,7 +171,8 @@ absl::StatusOr<Lambda> Call::MakeLambda(std::span<const DataType> parameters, Bo
   Lambda lambda;
   std::vector<NodePtr> variables;
   variables.reserve(parameters.size());
-  for (const DataType& type : parameters) variables.push_back(Variable(type, lambda.parameters.emplace_back(binder_.NewSlot())));
+  for (const DataType& type : parameters)
+    variables.push_back(Variable(type, lambda.parameters.emplace_back(binder_.NewSlot())));
   PARTITIOND_ASSIGN_OR_RETURN(lambda.body, body(variables));
   return lambda;
 }
@@ -162,23 +186,28 @@ Bound Call::Share(const std::vector<NodePtr>& nodes, Body body) {
     varying.push_back(node);
     types.push_back(node->type);
   }
-  PARTITIOND_ASSIGN_OR_RETURN(const Lambda lambda, MakeLambda(types, [&](std::span<const NodePtr> variables) {
-    std::vector<NodePtr> shared = nodes;
-    auto next = variables.begin();
-    for (NodePtr& node : shared) {
-      if (!node->constant) node = *next++;
-    }
-    return body(shared);
-  }));
+  PARTITIOND_ASSIGN_OR_RETURN(const Lambda lambda,
+                              MakeLambda(types, [&](std::span<const NodePtr> variables) {
+                                std::vector<NodePtr> shared = nodes;
+                                auto next = variables.begin();
+                                for (NodePtr& node : shared) {
+                                  if (!node->constant) node = *next++;
+                                }
+                                return body(shared);
+                              }));
   return varying.empty() ? lambda.body : Let(lambda, varying);
 }
 
 Bound Call::ForEachElement(const NodePtr& arrays, absl::FunctionRef<Bound(const NodePtr&)> body) {
-  PARTITIOND_ASSIGN_OR_RETURN(const Lambda lambda, MakeLambda({&arrays->type.element(), 1}, [&](std::span<const NodePtr> element) { return body(element.front()); }));
+  PARTITIOND_ASSIGN_OR_RETURN(
+      const Lambda lambda,
+      MakeLambda({&arrays->type.element(), 1},
+                 [&](std::span<const NodePtr> element) { return body(element.front()); }));
   return MapElements(arrays, lambda);
 }
 
-Bound Call::ForEachMember(const NodePtr& tuples, absl::FunctionRef<Bound(const NodePtr&, std::size_t)> body) {
+Bound Call::ForEachMember(const NodePtr& tuples,
+                          absl::FunctionRef<Bound(const NodePtr&, std::size_t)> body) {
   return Share({tuples}, [&](std::span<const NodePtr> shared) -> Bound {
     const NodePtr& given = shared.front();
     std::vector<NodePtr> members(given->type.members().size());
@@ -186,8 +215,11 @@ Bound Call::ForEachMember(const NodePtr& tuples, absl::FunctionRef<Bound(const N
     for (std::size_t at = 0; at < members.size(); ++at) {
       PARTITIOND_ASSIGN_OR_RETURN(members[at], body(TupleMember(given, at), at));
     }
-    const NodePtr made = MakeTuple(members, {given->type.names().begin(), given->type.names().end()});
-    return MakeNode(made->type, {given, made}, [=](Frame& frame) { return made->Evaluate(frame).WithValidity(given->Evaluate(frame).validity()); });
+    const NodePtr made =
+        MakeTuple(members, {given->type.names().begin(), given->type.names().end()});
+    return MakeNode(made->type, {given, made}, [=](Frame& frame) {
+      return made->Evaluate(frame).WithValidity(given->Evaluate(frame).validity());
+    });
   });
 }
 

@@ -60,15 +60,19 @@ class Call {
   // Arguments that must be constants, and not null.
   absl::StatusOr<Values> ConstantArg(std::size_t argument, const DataType& type);
   absl::StatusOr<std::string> TextArg(std::size_t argument);
-  absl::StatusOr<std::int64_t> IntegerArg(std::size_t argument, std::int64_t least, std::int64_t most);
+  absl::StatusOr<std::int64_t> IntegerArg(std::size_t argument, std::int64_t least,
+                                          std::int64_t most);
   // Which of the words it is, in any letter case.
-  absl::StatusOr<std::size_t> WordArg(std::size_t argument, std::initializer_list<std::string_view> words);
+  absl::StatusOr<std::size_t> WordArg(std::size_t argument,
+                                      std::initializer_list<std::string_view> words);
 
   // A lambda or a function's name, to be given values of those types. They are converted to its
   // parameters' types, and its result to `result` if there is one.
-  absl::StatusOr<Lambda> LambdaArg(std::size_t argument, std::span<const DataType> given, const std::optional<DataType>& result = std::nullopt);
+  absl::StatusOr<Lambda> LambdaArg(std::size_t argument, std::span<const DataType> given,
+                                   const std::optional<DataType>& result = std::nullopt);
   // The declared type of a lambda's parameter, unless the argument is only a function's name.
-  absl::StatusOr<std::optional<DataType>> ParameterType(std::size_t argument, std::size_t parameter);
+  absl::StatusOr<std::optional<DataType>> ParameterType(std::size_t argument,
+                                                        std::size_t parameter);
 
   // Building blocks. A node that is used twice is evaluated twice, so pass it through Share.
   Bound Apply(std::string_view function, const std::vector<NodePtr>& arguments);
@@ -78,7 +82,8 @@ class Call {
   Bound Share(const std::vector<NodePtr>& nodes, Body body);
   Bound ForEachElement(const NodePtr& arrays, absl::FunctionRef<Bound(const NodePtr&)> body);
   // Tuples of `body` of each member, which are null where the given ones are.
-  Bound ForEachMember(const NodePtr& tuples, absl::FunctionRef<Bound(const NodePtr&, std::size_t)> body);
+  Bound ForEachMember(const NodePtr& tuples,
+                      absl::FunctionRef<Bound(const NodePtr&, std::size_t)> body);
   // The node as a constant, if it is one and does not fail.
   NodePtr Fold(const NodePtr& node);
 

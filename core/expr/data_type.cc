@@ -10,14 +10,19 @@
 namespace partitiond::expr {
 namespace {
 
-int WholeDigits(const DataType& type) { return AsDecimal(type).precision() - AsDecimal(type).scale(); }
+int WholeDigits(const DataType& type) {
+  return AsDecimal(type).precision() - AsDecimal(type).scale();
+}
 
 DataType CommonNumber(const DataType& narrower, const DataType& wider) {
   if (wider.is_integer() || wider.tag() == Tag::kDouble) return wider;
-  if (wider.tag() == Tag::kFloat) return narrower.tag() <= Tag::kSmallInt ? Tag::kFloat : Tag::kDouble;
+  if (wider.tag() == Tag::kFloat)
+    return narrower.tag() <= Tag::kSmallInt ? Tag::kFloat : Tag::kDouble;
   // Past 38 digits, a value that needs them all fails its row.
   const int scale = std::max(narrower.scale(), wider.scale());
-  return DataType::Decimal(std::min(std::max(WholeDigits(narrower), WholeDigits(wider)) + scale, kMaxDecimalPrecision), scale);
+  return DataType::Decimal(
+      std::min(std::max(WholeDigits(narrower), WholeDigits(wider)) + scale, kMaxDecimalPrecision),
+      scale);
 }
 
 }  // namespace
@@ -58,60 +63,94 @@ DataType DataType::Message(std::shared_ptr<const MessageType> message) {
   return type;
 }
 
-std::span<const DataType> DataType::members() const { return parts_ ? std::span(parts_->members) : std::span<const DataType>(); }
-std::span<const std::string> DataType::names() const { return parts_ ? std::span(parts_->names) : std::span<const std::string>(); }
+std::span<const DataType> DataType::members() const {
+  return parts_ ? std::span(parts_->members) : std::span<const DataType>();
+}
+std::span<const std::string> DataType::names() const {
+  return parts_ ? std::span(parts_->names) : std::span<const std::string>();
+}
 
 Type DataType::Storage() const {
   switch (tag_) {
-    case Tag::kBoolean: return {Kind::kBoolean};
+    case Tag::kBoolean:
+      return {Kind::kBoolean};
     case Tag::kTinyInt:
     case Tag::kSmallInt:
-    case Tag::kInt: return {Kind::kInt};
-    case Tag::kBigInt: return {Kind::kLong};
-    case Tag::kDecimal: return Type::Decimal(size_, scale_);
-    case Tag::kFloat: return {Kind::kFloat};
-    case Tag::kDouble: return {Kind::kDouble};
-    case Tag::kDate: return {Kind::kDate};
-    case Tag::kTime: return Type::Time(TimeUnit::kNanos);
-    case Tag::kTimestamp: return Type::Decimal(kMaxDecimalPrecision, 0);
-    case Tag::kChar: return {Kind::kString};
+    case Tag::kInt:
+      return {Kind::kInt};
+    case Tag::kBigInt:
+      return {Kind::kLong};
+    case Tag::kDecimal:
+      return Type::Decimal(size_, scale_);
+    case Tag::kFloat:
+      return {Kind::kFloat};
+    case Tag::kDouble:
+      return {Kind::kDouble};
+    case Tag::kDate:
+      return {Kind::kDate};
+    case Tag::kTime:
+      return Type::Time(TimeUnit::kNanos);
+    case Tag::kTimestamp:
+      return Type::Decimal(kMaxDecimalPrecision, 0);
+    case Tag::kChar:
+      return {Kind::kString};
     case Tag::kBinary:
     case Tag::kPoint:
-    case Tag::kMessage: return {Kind::kBinary};
-    case Tag::kHash: return Type::Fixed(size_);
-    case Tag::kUuid: return Type::Uuid();
-    case Tag::kIp: return Type::Fixed(16);
-    case Tag::kIpv4: return Type::Fixed(4);
-    default: return {};
+    case Tag::kMessage:
+      return {Kind::kBinary};
+    case Tag::kHash:
+      return Type::Fixed(size_);
+    case Tag::kUuid:
+      return Type::Uuid();
+    case Tag::kIp:
+      return Type::Fixed(16);
+    case Tag::kIpv4:
+      return Type::Fixed(4);
+    default:
+      return {};
   }
 }
 
 bool DataType::operator==(const DataType& other) const {
-  return tag_ == other.tag_ && size_ == other.size_ && scale_ == other.scale_ && std::ranges::equal(members(), other.members()) &&
+  return tag_ == other.tag_ && size_ == other.size_ && scale_ == other.scale_ &&
+         std::ranges::equal(members(), other.members()) &&
          (tag_ != Tag::kMessage || parts_->message == other.parts_->message);
 }
 
 std::string ToString(const DataType& type) {
-  constexpr auto kNames = std::to_array<std::string_view>({"NULL", "BOOLEAN", "TINYINT", "SMALLINT", "INT", "BIGINT", "DECIMAL", "FLOAT", "DOUBLE", "DATE", "TIME", "TIMESTAMP", "CHAR", "VARBINARY", "HASH", "UUID", "IP", "IPV4", "ST_POINT", "MESSAGE"});
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"NULL",  "BOOLEAN", "TINYINT", "SMALLINT", "INT",       "BIGINT", "DECIMAL",
+       "FLOAT", "DOUBLE",  "DATE",    "TIME",     "TIMESTAMP", "CHAR",   "VARBINARY",
+       "HASH",  "UUID",    "IP",      "IPV4",     "ST_POINT",  "MESSAGE"});
   if (type.tag() == Tag::kArray) return ToString(type.element()) + "[]";
-  if (type.tag() == Tag::kDecimal) return fmt::format("DECIMAL({},{})", type.precision(), type.scale());
+  if (type.tag() == Tag::kDecimal)
+    return fmt::format("DECIMAL({},{})", type.precision(), type.scale());
   if (type.tag() == Tag::kHash) return fmt::format("HASH({})", type.length());
   if (type.tag() != Tag::kTuple) return std::string(kNames[static_cast<int>(type.tag())]);
   std::vector<std::string> members(type.members().size());
-  std::ranges::transform(type.members(), members.begin(), [](const DataType& member) { return ToString(member); });
+  std::ranges::transform(type.members(), members.begin(),
+                         [](const DataType& member) { return ToString(member); });
   return fmt::format("TUPLE<<{}>>", fmt::join(members, ","));
 }
 
 DataType AsDecimal(const DataType& type) {
   constexpr std::array kDigits = {3, 5, 10, 19};
-  return type.is_integer() ? DataType::Decimal(kDigits[static_cast<int>(type.tag()) - static_cast<int>(Tag::kTinyInt)], 0) : type;
+  return type.is_integer()
+             ? DataType::Decimal(
+                   kDigits[static_cast<int>(type.tag()) - static_cast<int>(Tag::kTinyInt)], 0)
+             : type;
 }
 
 bool Converts(const DataType& given, const DataType& wanted) {
   if (given.tag() == Tag::kNull) return true;
-  if (given.tag() == Tag::kChar && (wanted.is_number() || wanted.tag() == Tag::kBoolean)) return true;
-  if (given.is_number() && wanted.is_number()) return given.tag() <= wanted.tag() && (wanted.tag() != Tag::kDecimal || given.scale() <= wanted.scale());
-  if (given.is_nested()) return given.tag() == wanted.tag() && std::ranges::equal(given.members(), wanted.members(), Converts);
+  if (given.tag() == Tag::kChar && (wanted.is_number() || wanted.tag() == Tag::kBoolean))
+    return true;
+  if (given.is_number() && wanted.is_number())
+    return given.tag() <= wanted.tag() &&
+           (wanted.tag() != Tag::kDecimal || given.scale() <= wanted.scale());
+  if (given.is_nested())
+    return given.tag() == wanted.tag() &&
+           std::ranges::equal(given.members(), wanted.members(), Converts);
   return CommonType(given, wanted) == wanted;
 }
 
@@ -122,23 +161,31 @@ std::optional<DataType> CommonType(const DataType& left, const DataType& right) 
   if (left.is_number() && right.is_number()) return CommonNumber(left, right);
   if (left.tag() == Tag::kDate && right.tag() == Tag::kTimestamp) return right;
   if (left.tag() == Tag::kIp && right.tag() == Tag::kIpv4) return left;
-  if ((left.tag() == Tag::kBinary || left.tag() == Tag::kHash) && right.tag() == Tag::kHash) return Tag::kBinary;
-  if (!left.is_nested() || left.tag() != right.tag() || left.members().size() != right.members().size()) return std::nullopt;
+  if ((left.tag() == Tag::kBinary || left.tag() == Tag::kHash) && right.tag() == Tag::kHash)
+    return Tag::kBinary;
+  if (!left.is_nested() || left.tag() != right.tag() ||
+      left.members().size() != right.members().size())
+    return std::nullopt;
   std::vector<DataType> members;
   for (const DataType& member : left.members()) {
     const std::optional<DataType> common = CommonType(member, right.members()[members.size()]);
     if (!common) return std::nullopt;
     members.push_back(*common);
   }
-  return left.tag() == Tag::kArray ? DataType::ArrayOf(members.front()) : DataType::TupleOf(std::move(members), {left.names().begin(), left.names().end()});
+  return left.tag() == Tag::kArray
+             ? DataType::ArrayOf(members.front())
+             : DataType::TupleOf(std::move(members), {left.names().begin(), left.names().end()});
 }
 
 Values NullValues(const DataType& type, std::size_t size) {
   if (!type.is_nested()) return Column::Nulls(type.Storage(), size);
   Validity none = Vector<std::uint8_t>(size, 0);
-  if (type.tag() == Tag::kArray) return Values::List(Vector<Range>(size, Range{}), NullValues(type.element(), 0), std::move(none));
+  if (type.tag() == Tag::kArray)
+    return Values::List(Vector<Range>(size, Range{}), NullValues(type.element(), 0),
+                        std::move(none));
   std::vector<Values> fields(type.members().size());
-  std::ranges::transform(type.members(), fields.begin(), [&](const DataType& member) { return NullValues(member, size); });
+  std::ranges::transform(type.members(), fields.begin(),
+                         [&](const DataType& member) { return NullValues(member, size); });
   return Values::Struct(size, std::move(fields), std::move(none));
 }
 

@@ -45,12 +45,14 @@ struct Slice {
   std::string_view bytes;
 };
 
-// Collects the byte strings of a column. What is written for a row that is null or fails is dropped.
+// Collects the byte strings of a column. What is written for a row that is null or fails is
+// dropped.
 class TextWriter {
  public:
   TextWriter(const Limits& limits, std::size_t rows, std::size_t expected_bytes);
 
-  // Room for the next `count` bytes, or null if the value would pass the limit, which fails its row.
+  // Room for the next `count` bytes, or null if the value would pass the limit, which fails its
+  // row.
   char* Extend(std::size_t count) {
     if (count > data_.size() - used_ && !Grow(count)) return nullptr;
     used_ += count;
@@ -65,7 +67,9 @@ class TextWriter {
     if (char* room = Extend(1)) *room = byte;
   }
   // This row's bytes so far.
-  std::span<char> written() { return std::span(data_).subspan(offsets_.back(), used_ - offsets_.back()); }
+  std::span<char> written() {
+    return std::span(data_).subspan(offsets_.back(), used_ - offsets_.back());
+  }
 
   // Ends a row, with what was written or with nothing. Gives a cause if that was past the limit.
   Cause EndRow(bool keep) {
@@ -94,7 +98,9 @@ class NullMarks {
   bool WasNull(std::size_t row) const { return !given_.empty() && given_[row] == 0; }
   // Makes the row null, and fails it if there is a cause.
   void Mark(std::size_t row, Cause cause = nullptr);
-  Validity Finish() && { return marked_.empty() ? std::move(given_) : Validity(std::move(marked_)); }
+  Validity Finish() && {
+    return marked_.empty() ? std::move(given_) : Validity(std::move(marked_));
+  }
 
  private:
   Frame& frame_;
@@ -108,20 +114,28 @@ template <class T>
 using Stored = std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>;
 
 template <class T>
-Maybe<T> AsMaybe(T value) { return value; }
+Maybe<T> AsMaybe(T value) {
+  return value;
+}
 template <class T>
-Maybe<T> AsMaybe(Maybe<T> value) { return value; }
+Maybe<T> AsMaybe(Maybe<T> value) {
+  return value;
+}
 
 // Evaluates the arguments, and pays for reading them. Gives where none is null.
-Validity EvaluateAll(Frame& frame, std::span<const NodePtr> arguments, std::span<Column> columns, std::size_t& bytes);
+Validity EvaluateAll(Frame& frame, std::span<const NodePtr> arguments, std::span<Column> columns,
+                     std::size_t& bytes);
 
 template <class Result, class... Arguments>
 struct Loop {
   using Value = decltype(AsMaybe(std::declval<Result>()).value);
-  static constexpr bool kIsTrivial = std::is_same_v<Value, Result> && !(std::is_same_v<Arguments, std::string_view> || ...);
+  static constexpr bool kIsTrivial =
+      std::is_same_v<Value, Result> && !(std::is_same_v<Arguments, std::string_view> || ...);
 
   template <class Rule, class... Inputs>
-  static Column Apply(Rule& rule, const Type& type, Frame& frame, NullMarks nulls, std::size_t /*bytes*/, std::span<const Column> columns, const Inputs... inputs) {
+  static Column Apply(Rule& rule, const Type& type, Frame& frame, NullMarks nulls,
+                      std::size_t /*bytes*/, std::span<const Column> columns,
+                      const Inputs... inputs) {
     const std::size_t rows = frame.size();
     const auto for_each_value = [&](const auto& store) {
       for (std::size_t row = 0; row < rows; ++row) {
@@ -141,7 +155,10 @@ struct Loop {
         begins[row] = slice.bytes.empty() ? 0 : slice.bytes.data() - start;
         ends[row] = begins[row] + slice.bytes.size();
       });
-      return columns.front().WithRanges(std::move(begins), std::move(ends)).WithType(type).WithValidity(std::move(nulls).Finish());
+      return columns.front()
+          .WithRanges(std::move(begins), std::move(ends))
+          .WithType(type)
+          .WithValidity(std::move(nulls).Finish());
     } else {
       Vector<Stored<Value>> values(rows);
       Stored<Value>* const out = values.data();
@@ -159,7 +176,9 @@ struct WritingLoop {
   static constexpr bool kIsTrivial = false;
 
   template <class Rule, class... Inputs>
-  static Column Apply(Rule& rule, const Type& type, Frame& frame, NullMarks nulls, std::size_t bytes, std::span<const Column> /*columns*/, const Inputs... inputs) {
+  static Column Apply(Rule& rule, const Type& type, Frame& frame, NullMarks nulls,
+                      std::size_t bytes, std::span<const Column> /*columns*/,
+                      const Inputs... inputs) {
     TextWriter writer(frame.limits(), frame.size(), bytes);
     for (std::size_t row = 0; row < frame.size(); ++row) {
       Maybe<> result;
@@ -171,7 +190,8 @@ struct WritingLoop {
         result = rule(writer, inputs[row]...);
       }
       const Cause too_long = writer.EndRow(result.has_value);
-      if (too_long != nullptr || !result.has_value) nulls.Mark(row, too_long != nullptr ? too_long : result.cause);
+      if (too_long != nullptr || !result.has_value)
+        nulls.Mark(row, too_long != nullptr ? too_long : result.cause);
     }
     return std::move(writer).Finish(type, std::move(nulls).Finish());
   }
@@ -183,16 +203,19 @@ struct Shaped {
 
   template <class Rule>
   static NodePtr Make(const DataType& type, Rule rule, const std::vector<NodePtr>& arguments) {
-    auto compute = [arguments, prototype = std::move(rule), storage = type.Storage()](Frame& frame) -> Values {
+    auto compute = [arguments, prototype = std::move(rule),
+                    storage = type.Storage()](Frame& frame) -> Values {
       std::array<Column, kArity> columns;
       std::size_t bytes = 0;
       Validity validity = EvaluateAll(frame, arguments, columns, bytes);
       Rule own = prototype;
       return [&]<std::size_t... kAt>(std::index_sequence<kAt...>) {
-        return SomeLoop::Apply(own, storage, frame, {frame, std::move(validity)}, bytes, columns, ValuesOf<Stored<Arguments>>(columns[kAt])...);
+        return SomeLoop::Apply(own, storage, frame, {frame, std::move(validity)}, bytes, columns,
+                               ValuesOf<Stored<Arguments>>(columns[kAt])...);
       }(std::make_index_sequence<kArity>());
     };
-    return MakeNode(type, {arguments.begin(), arguments.end()}, std::move(compute), SomeLoop::kIsTrivial);
+    return MakeNode(type, {arguments.begin(), arguments.end()}, std::move(compute),
+                    SomeLoop::kIsTrivial);
   }
 };
 

@@ -10,6 +10,12 @@
 
 namespace partitiond::expr {
 
+// One column as a spec gives it.
+struct ColumnText {
+  std::string_view expression;          // with an optional `AS name`
+  std::string_view default_expression;  // what DEFAULT stands for; may be empty
+};
+
 // A function whose body is in this language: "area", "w DOUBLE, h DOUBLE", "DOUBLE", "w * h".
 struct UserFunction {
   std::string_view name;

@@ -24,7 +24,9 @@ std::size_t Frame::BatchRow(std::size_t row) const {
 void Frame::Fail(std::size_t row, std::string_view cause) {
   row = BatchRow(row);
   if (run_.bad_rows.Contains(row)) return;
-  run_.bad_rows.Add(row, run_.column, run_.term.empty() ? std::string(cause) : fmt::format("{}: {}", run_.term, cause));
+  run_.bad_rows.Add(
+      row, run_.column,
+      run_.term.empty() ? std::string(cause) : fmt::format("{}: {}", run_.term, cause));
 }
 
 void Frame::Spend(std::size_t work) {
@@ -33,7 +35,8 @@ void Frame::Spend(std::size_t work) {
   const std::size_t before = run_.work;
   run_.work += work;
   if (run_.work > limits().max_expression_work) {
-    throw WorkStopped(LimitError("the expressions' work on this batch", limits().max_expression_work, "max-expression-work"));
+    throw WorkStopped(LimitError("the expressions' work on this batch",
+                                 limits().max_expression_work, "max-expression-work"));
   }
   if (before / kWorkPerCheckpoint != run_.work / kWorkPerCheckpoint) WorkScope::Checkpoint();
   // Shared values take little memory however long they take to read. Claiming some for a moment
@@ -73,7 +76,8 @@ Values ForLambda(Frame& frame, const Values& arrays) {
 Array<std::uint32_t> RowsOfElements(const Values& arrays) {
   Vector<std::uint32_t> rows(arrays.elements().size());
   std::uint32_t row = 0;
-  for (const Range range : arrays.ranges()) std::fill(rows.begin() + range.begin, rows.begin() + range.end, row++);
+  for (const Range range : arrays.ranges())
+    std::fill(rows.begin() + range.begin, rows.begin() + range.end, row++);
   return rows;
 }
 

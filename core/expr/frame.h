@@ -35,7 +35,9 @@ class Frame {
   // The same rows, to bind more variables in.
   static Frame Within(Frame& outer) { return {outer, std::nullopt}; }
   // A row for each of `outer_rows`, which may repeat.
-  static Frame Of(Frame& outer, Array<std::uint32_t> outer_rows) { return {outer, std::move(outer_rows)}; }
+  static Frame Of(Frame& outer, Array<std::uint32_t> outer_rows) {
+    return {outer, std::move(outer_rows)};
+  }
 
   std::size_t size() const { return size_; }
   const Limits& limits() const { return run_.limits; }
@@ -60,7 +62,10 @@ class Frame {
 
  private:
   Frame(Frame& outer, std::optional<Array<std::uint32_t>> outer_rows)
-      : run_(outer.run_), size_(outer_rows ? outer_rows->size() : outer.size_), outer_(&outer), outer_rows_(std::move(outer_rows)) {}
+      : run_(outer.run_),
+        size_(outer_rows ? outer_rows->size() : outer.size_),
+        outer_(&outer),
+        outer_rows_(std::move(outer_rows)) {}
 
   std::size_t BatchRow(std::size_t row) const;
 

@@ -20,10 +20,12 @@ Values Node::Evaluate(Frame& frame) const {
 }
 
 Operand::Operand(const Lambda& lambda) : outermost_variable(lambda.body->outermost_variable) {
-  if (!lambda.parameters.empty() && outermost_variable >= lambda.parameters.front()) outermost_variable = kNoSlot;
+  if (!lambda.parameters.empty() && outermost_variable >= lambda.parameters.front())
+    outermost_variable = kNoSlot;
 }
 
-NodePtr MakeNode(DataType type, const std::vector<Operand>& operands, std::function<Values(Frame&)> compute, bool is_trivial) {
+NodePtr MakeNode(DataType type, const std::vector<Operand>& operands,
+                 std::function<Values(Frame&)> compute, bool is_trivial) {
   Node node{.type = std::move(type), .compute = std::move(compute), .is_trivial = is_trivial};
   for (const Operand& operand : operands) {
     node.outermost_variable = std::min(node.outermost_variable, operand.outermost_variable);
@@ -33,12 +35,15 @@ NodePtr MakeNode(DataType type, const std::vector<Operand>& operands, std::funct
 }
 
 NodePtr Constant(DataType type, Values one_row) {
-  return std::make_shared<Node>(Node{.type = std::move(type), .constant = std::move(one_row), .is_trivial = true});
+  return std::make_shared<Node>(
+      Node{.type = std::move(type), .constant = std::move(one_row), .is_trivial = true});
 }
 
 NodePtr NullConstant(const DataType& type) { return Constant(type, NullValues(type, 1)); }
 
-NodePtr IntConstant(std::int32_t value) { return Constant(Tag::kInt, Column::Of({Kind::kInt}, Vector<std::int32_t>{value})); }
+NodePtr IntConstant(std::int32_t value) {
+  return Constant(Tag::kInt, Column::Of({Kind::kInt}, Vector<std::int32_t>{value}));
+}
 
 NodePtr TextConstant(std::string_view text) {
   ColumnBuilder builder({Kind::kString});
@@ -47,11 +52,19 @@ NodePtr TextConstant(std::string_view text) {
 }
 
 NodePtr Variable(DataType type, Slot slot) {
-  return std::make_shared<Node>(Node{.type = std::move(type), .compute = [slot](Frame& frame) { return frame.Get(slot); }, .outermost_variable = slot, .is_trivial = true});
+  return std::make_shared<Node>(Node{.type = std::move(type),
+                                     .compute = [slot](Frame& frame) { return frame.Get(slot); },
+                                     .outermost_variable = slot,
+                                     .is_trivial = true});
 }
 
 NodePtr Retyped(const NodePtr& node, const DataType& type) {
-  return MakeNode(type, {node}, [node, storage = type.Storage()](Frame& frame) { return node->Evaluate(frame).column().WithType(storage); }, /*is_trivial=*/true);
+  return MakeNode(
+      type, {node},
+      [node, storage = type.Storage()](Frame& frame) {
+        return node->Evaluate(frame).column().WithType(storage);
+      },
+      /*is_trivial=*/true);
 }
 
 NodePtr Let(const Lambda& lambda, const std::vector<NodePtr>& arguments) {
@@ -59,7 +72,8 @@ NodePtr Let(const Lambda& lambda, const std::vector<NodePtr>& arguments) {
   operands.emplace_back(lambda);
   return MakeNode(lambda.body->type, operands, [=](Frame& frame) {
     Frame inner = Frame::Within(frame);
-    for (std::size_t at = 0; at < arguments.size(); ++at) inner.Bind(lambda.parameters[at], arguments[at]->Evaluate(frame));
+    for (std::size_t at = 0; at < arguments.size(); ++at)
+      inner.Bind(lambda.parameters[at], arguments[at]->Evaluate(frame));
     return lambda.body->Evaluate(inner);
   });
 }
@@ -76,19 +90,25 @@ NodePtr MapElements(const NodePtr& arrays, const Lambda& lambda) {
 NodePtr MakeTuple(const std::vector<NodePtr>& members, std::vector<std::string> names) {
   std::vector<DataType> types(members.size());
   std::ranges::transform(members, types.begin(), &Node::type);
-  return MakeNode(DataType::TupleOf(std::move(types), std::move(names)), {members.begin(), members.end()}, [members](Frame& frame) {
-    std::vector<Values> fields(members.size());
-    std::ranges::transform(members, fields.begin(), [&](const NodePtr& member) { return member->Evaluate(frame); });
-    return Values::Struct(frame.size(), std::move(fields));
-  });
+  return MakeNode(DataType::TupleOf(std::move(types), std::move(names)),
+                  {members.begin(), members.end()}, [members](Frame& frame) {
+                    std::vector<Values> fields(members.size());
+                    std::ranges::transform(members, fields.begin(), [&](const NodePtr& member) {
+                      return member->Evaluate(frame);
+                    });
+                    return Values::Struct(frame.size(), std::move(fields));
+                  });
 }
 
 NodePtr TupleMember(const NodePtr& tuple, std::size_t position) {
-  return MakeNode(tuple->type.members()[position], {tuple}, [=](Frame& frame) {
-    const Values tuples = tuple->Evaluate(frame);
-    const Values& member = tuples.fields()[position];
-    return member.WithValidity(Intersect(member.validity(), tuples.validity()));
-  }, /*is_trivial=*/true);
+  return MakeNode(
+      tuple->type.members()[position], {tuple},
+      [=](Frame& frame) {
+        const Values tuples = tuple->Evaluate(frame);
+        const Values& member = tuples.fields()[position];
+        return member.WithValidity(Intersect(member.validity(), tuples.validity()));
+      },
+      /*is_trivial=*/true);
 }
 
 }  // namespace partitiond::expr

@@ -46,7 +46,8 @@ struct Explosion {
 
 // What a node needs to know of those that it evaluates.
 struct Operand {
-  Operand(const NodePtr& node) : outermost_variable(node->outermost_variable), is_trivial(node->is_trivial) {}
+  Operand(const NodePtr& node)
+      : outermost_variable(node->outermost_variable), is_trivial(node->is_trivial) {}
   Operand(const Lambda& lambda);
 
   Slot outermost_variable;
@@ -54,7 +55,8 @@ struct Operand {
 };
 
 // `operands` are all that `compute` evaluates. `is_trivial` is said of `compute` alone.
-NodePtr MakeNode(DataType type, const std::vector<Operand>& operands, std::function<Values(Frame&)> compute, bool is_trivial = false);
+NodePtr MakeNode(DataType type, const std::vector<Operand>& operands,
+                 std::function<Values(Frame&)> compute, bool is_trivial = false);
 
 NodePtr Constant(DataType type, Values one_row);
 NodePtr NullConstant(const DataType& type);

@@ -37,16 +37,22 @@ class SyntaxStack {
 
   // Makes one piece of those from `first` on. `label` is which of them gives its text, if any does.
   void Reduce(Form form, std::size_t first, int label, std::string_view source) {
-    Syntax piece{.form = form, .children = {std::make_move_iterator(pieces_.begin() + first), std::make_move_iterator(pieces_.end())}, .at = source.data()};
+    Syntax piece{.form = form,
+                 .children = {std::make_move_iterator(pieces_.begin() + first),
+                              std::make_move_iterator(pieces_.end())},
+                 .at = source.data()};
     pieces_.resize(first);
-    const char* start = piece.children.empty() ? source.data() : std::min(source.data(), piece.children.front().source.data());
+    const char* start = piece.children.empty()
+                            ? source.data()
+                            : std::min(source.data(), piece.children.front().source.data());
     piece.source = {start, source.data() + source.size()};
     if (label >= 0) {
       piece.text = std::move(piece.children[label].text);
       piece.at = piece.children[label].at;
       piece.children.erase(piece.children.begin() + label);
     } else if (piece.children.empty()) {
-      piece.text = form == Form::kText || form == Form::kQuotedName ? Unquoted(source) : std::string(source);
+      piece.text =
+          form == Form::kText || form == Form::kQuotedName ? Unquoted(source) : std::string(source);
     }
     for (const Syntax& child : piece.children) piece.depth = std::max(piece.depth, child.depth + 1);
     Push(std::move(piece));
@@ -56,7 +62,8 @@ class SyntaxStack {
     CheckDepth(piece.depth);
     // A term is at most a name, an operator and the piece that holds them.
     if (++count_ > 3 * std::size_t{limits_.max_expression_terms}) {
-      throw WorkStopped(LimitError("the number of terms", limits_.max_expression_terms, "max-expression-terms"));
+      throw WorkStopped(
+          LimitError("the number of terms", limits_.max_expression_terms, "max-expression-terms"));
     }
     pieces_.push_back(std::move(piece));
   }
@@ -69,7 +76,8 @@ class SyntaxStack {
 
   void CheckDepth(std::uint32_t depth) const {
     if (depth <= limits_.max_expression_depth) return;
-    throw WorkStopped(LimitError("the expression's depth", limits_.max_expression_depth, "max-expression-depth"));
+    throw WorkStopped(
+        LimitError("the expression's depth", limits_.max_expression_depth, "max-expression-depth"));
   }
 
   std::string_view text_;
@@ -91,9 +99,13 @@ struct Around {
   using rule_t = Around;
   using subs_t = peg::type_list<Rules...>;
 
-  template <peg::apply_mode kApply, peg::rewind_mode, template <class...> class Action, template <class...> class Control, class Input>
+  template <peg::apply_mode kApply, peg::rewind_mode, template <class...> class Action,
+            template <class...> class Control, class Input>
   static bool match(Input& input, SyntaxStack& stack) {
-    return Self::Match(input, stack, [&] { return Control<peg::seq<Rules...>>::template match<kApply, peg::rewind_mode::required, Action, Control>(input, stack); });
+    return Self::Match(input, stack, [&] {
+      return Control<peg::seq<Rules...>>::template match<kApply, peg::rewind_mode::required, Action,
+                                                         Control>(input, stack);
+    });
   }
 };
 
@@ -149,7 +161,9 @@ using peg::at, peg::not_at, peg::one, peg::opt, peg::plus, peg::seq, peg::sor, p
 constexpr int kNoLabel = -1;
 
 struct Blanks : star<sor<peg::space, peg::utf8::one<0xa0, 0xfeff>>> {};
-struct NameByte : sor<peg::identifier_other, seq<not_at<peg::utf8::one<0xa0, 0x2018, 0x2019, 0x201c, 0x201d>>, peg::utf8::range<0x80, 0x10ffff>>> {};
+struct NameByte
+    : sor<peg::identifier_other, seq<not_at<peg::utf8::one<0xa0, 0x2018, 0x2019, 0x201c, 0x201d>>,
+                                     peg::utf8::range<0x80, 0x10ffff>>> {};
 template <char... kLetters>
 struct Mark : seq<peg::string<kLetters...>, Blanks> {};
 template <char... kLetters>
@@ -157,7 +171,8 @@ struct Keyword : seq<peg::istring<kLetters...>, not_at<NameByte>, Blanks> {};
 template <Form kForm, class... Rules>
 struct Token : seq<Piece<kForm, 0, kNoLabel, Rules...>, Blanks> {};
 template <char kQuote>
-struct InQuotes : seq<one<kQuote>, star<sor<peg::two<kQuote>, peg::not_one<kQuote>>>, Need<"a closing quote", one<kQuote>>> {};
+struct InQuotes : seq<one<kQuote>, star<sor<peg::two<kQuote>, peg::not_one<kQuote>>>,
+                      Need<"a closing quote", one<kQuote>>> {};
 
 using And = Keyword<'a', 'n', 'd'>;
 using As = Keyword<'a', 's'>;
@@ -178,39 +193,70 @@ struct Name : Token<Form::kName, Word> {};
 struct AnyName : sor<Name, Token<Form::kQuotedName, InQuotes<'"'>>> {};
 struct Integer : Token<Form::kNumber, Digits> {};
 // A minus is part of a number, so that the least integers can be written.
-struct Number : Token<Form::kNumber, opt<one<'-'>>, sor<seq<Digits, opt<one<'.'>, star<peg::digit>>>, seq<one<'.'>, Digits>>,
-                      opt<sor<seq<one<'e', 'E'>, opt<one<'+', '-'>>, Digits>, one<'l', 'L'>>>, Need<"the end of the number", not_at<NameByte>>> {};
+struct Number : Token<Form::kNumber, opt<one<'-'>>,
+                      sor<seq<Digits, opt<one<'.'>, star<peg::digit>>>, seq<one<'.'>, Digits>>,
+                      opt<sor<seq<one<'e', 'E'>, opt<one<'+', '-'>>, Digits>, one<'l', 'L'>>>,
+                      Need<"the end of the number", not_at<NameByte>>> {};
 
 struct Type;
 struct SomeType : Need<"a type", Deeper<Type>> {};
 struct Sizes : seq<Mark<'('>, Integer, opt<Mark<','>, Integer>, Mark<')'>> {};
-struct Members : seq<Mark<'<', '<'>, peg::list<SomeType, Mark<','>>, Need<"a comma or >>", Mark<'>', '>'>>> {};
-struct Type : seq<Piece<Form::kType, 0, 0, Name, opt<sor<Sizes, Members>>>, star<Piece<Form::kType, 1, 1, Label<"[]", Brackets>>>> {};
-struct Parameters : opt<peg::list<Piece<Form::kParameter, 0, 0, Name, Need<"the parameter's type", Type>>, Mark<','>>> {};
+struct Members
+    : seq<Mark<'<', '<'>, peg::list<SomeType, Mark<','>>, Need<"a comma or >>", Mark<'>', '>'>>> {};
+struct Type : seq<Piece<Form::kType, 0, 0, Name, opt<sor<Sizes, Members>>>,
+                  star<Piece<Form::kType, 1, 1, Label<"[]", Brackets>>>> {};
+struct Parameters
+    : opt<peg::list<Piece<Form::kParameter, 0, 0, Name, Need<"the parameter's type", Type>>,
+                    Mark<','>>> {};
 
 struct Disjunction;
 struct Value : Need<"a value", Deeper<Disjunction>> {};
 template <char kCloser>
-struct ValuesUntil : seq<sor<at<one<kCloser>>, peg::list<Value, Mark<','>>>, Need<"a comma or a closing bracket", Mark<kCloser>>> {};
+struct ValuesUntil : seq<sor<at<one<kCloser>>, peg::list<Value, Mark<','>>>,
+                         Need<"a comma or a closing bracket", Mark<kCloser>>> {};
 
 // These look ahead by bare tokens, which make no pieces.
 struct BareWord : seq<Word, Blanks> {};
 struct BareSizes : seq<Mark<'('>, Digits, Blanks, opt<Mark<','>, Digits, Blanks>, Mark<')'>> {};
-struct StartsLambda : at<Mark<'('>, sor<Mark<')'>, seq<not_at<Not>, not_at<Keyword<'c', 'a', 's', 'e'>>, BareWord, not_at<sor<And, Or, Is>>, Word>,
-                                        seq<peg::list<BareWord, Mark<','>>, Mark<')'>, Mark<'-', '>'>>>> {};
-struct StartsCast : at<BareWord, sor<Mark<'<', '<'>, seq<BareSizes, star<Brackets>, one<'('>>, seq<plus<Brackets>, one<'('>>>> {};
+struct StartsLambda
+    : at<Mark<'('>, sor<Mark<')'>,
+                        seq<not_at<Not>, not_at<Keyword<'c', 'a', 's', 'e'>>, BareWord,
+                            not_at<sor<And, Or, Is>>, Word>,
+                        seq<peg::list<BareWord, Mark<','>>, Mark<')'>, Mark<'-', '>'>>>> {};
+struct StartsCast : at<BareWord, sor<Mark<'<', '<'>, seq<BareSizes, star<Brackets>, one<'('>>,
+                                     seq<plus<Brackets>, one<'('>>>> {};
 
-struct Lambda : Piece<Form::kLambda, 0, kNoLabel, StartsLambda, Mark<'('>, Parameters, Close, Need<"->", Mark<'-', '>'>>, Value> {};
-struct Field : Piece<Form::kField, 0, kNoLabel, one<'$'>, Need<"a column's name or number", sor<AnyName, Integer>>> {};
-struct Case : Piece<Form::kCall, 0, 0, Label<"CASE", Keyword<'c', 'a', 's', 'e'>>, Need<"WHEN", plus<When, Value, Need<"THEN", Then>, Value>>, opt<Else, Value>, Need<"WHEN, ELSE or END", End>> {};
-struct CastAs : Piece<Form::kCastAs, 0, kNoLabel, Keyword<'c', 'a', 's', 't'>, Mark<'('>, Value, Need<"AS", As>, SomeType, Close> {};
-struct ArrayLiteral : Piece<Form::kCall, 0, 0, Label<"ARRAY", Keyword<'a', 'r', 'r', 'a', 'y'>, Mark<'['>>, ValuesUntil<']'>> {};
-struct Cast : Piece<Form::kCast, 0, kNoLabel, StartsCast, Type, Need<"an opening bracket", Mark<'('>>, ValuesUntil<')'>> {};
-struct NameOrCall : seq<not_at<sor<And, As, Else, End, Is, Or, Then, When>>, Name, opt<Piece<Form::kCall, 1, 0, Mark<'('>, ValuesUntil<')'>>>> {};
-struct Primary : sor<Field, Number, Token<Form::kText, InQuotes<'\''>>, Lambda, seq<Mark<'('>, Value, Close>, Case, CastAs, ArrayLiteral, Cast, NameOrCall> {};
+struct Lambda : Piece<Form::kLambda, 0, kNoLabel, StartsLambda, Mark<'('>, Parameters, Close,
+                      Need<"->", Mark<'-', '>'>>, Value> {};
+struct Field : Piece<Form::kField, 0, kNoLabel, one<'$'>,
+                     Need<"a column's name or number", sor<AnyName, Integer>>> {};
+struct Case : Piece<Form::kCall, 0, 0, Label<"CASE", Keyword<'c', 'a', 's', 'e'>>,
+                    Need<"WHEN", plus<When, Value, Need<"THEN", Then>, Value>>, opt<Else, Value>,
+                    Need<"WHEN, ELSE or END", End>> {};
+struct CastAs : Piece<Form::kCastAs, 0, kNoLabel, Keyword<'c', 'a', 's', 't'>, Mark<'('>, Value,
+                      Need<"AS", As>, SomeType, Close> {};
+struct ArrayLiteral
+    : Piece<Form::kCall, 0, 0, Label<"ARRAY", Keyword<'a', 'r', 'r', 'a', 'y'>, Mark<'['>>,
+            ValuesUntil<']'>> {};
+struct Cast : Piece<Form::kCast, 0, kNoLabel, StartsCast, Type,
+                    Need<"an opening bracket", Mark<'('>>, ValuesUntil<')'>> {};
+struct NameOrCall : seq<not_at<sor<And, As, Else, End, Is, Or, Then, When>>, Name,
+                        opt<Piece<Form::kCall, 1, 0, Mark<'('>, ValuesUntil<')'>>>> {};
+struct Bracketed : Around<Bracketed, Mark<'('>, Value, Close> {
+  static bool Match(auto& input, SyntaxStack& stack, const auto& match_rest) {
+    const char* start = input.current();
+    if (!match_rest()) return false;
+    stack.pieces().back().source = {start, input.current()};
+    return true;
+  }
+};
+struct Primary : sor<Field, Number, Token<Form::kText, InQuotes<'\''>>, Lambda, Bracketed, Case,
+                     CastAs, ArrayLiteral, Cast, NameOrCall> {};
 
-struct Step : sor<Piece<Form::kMember, 1, 1, Mark<'.'>, Need<"a member's name", AnyName>>, Piece<Form::kElements, 1, kNoLabel, Brackets>,
-                  Piece<Form::kCall, 1, 1, Label<"[]", Mark<'['>>, Value, Need<"a closing bracket", Mark<']'>>>> {};
+struct Step : sor<Piece<Form::kMember, 1, 1, Mark<'.'>, Need<"a member's name", AnyName>>,
+                  Piece<Form::kElements, 1, kNoLabel, Brackets>,
+                  Piece<Form::kCall, 1, 1, Label<"[]", Mark<'['>>, Value,
+                        Need<"a closing bracket", Mark<']'>>>> {};
 
 template <class Operator, class Operand>
 struct Prefix : Piece<Form::kCall, 0, 0, Operator, Need<"a value", Deeper<Operand>>> {};
@@ -220,15 +266,19 @@ struct Infix : Piece<Form::kCall, 1, 1, Operator, Need<"a value", Operand>> {};
 struct Signed : sor<seq<Primary, star<Step>>, Prefix<Label<"NEGATE", Mark<'-'>>, Signed>> {};
 struct Product : seq<Signed, star<Infix<Token<Form::kName, one<'*', '/', '%'>>, Signed>>> {};
 struct Sum : seq<Product, star<Infix<Token<Form::kName, one<'+', '-'>>, Product>>> {};
-struct Comparator : sor<Label<"<>", sor<Mark<'<', '>'>, Mark<'!', '='>>>, Token<Form::kName, sor<seq<one<'<', '>'>, opt<one<'='>>>, one<'='>>>> {};
-struct NullTest : Piece<Form::kCall, 1, 1, sor<Label<"IS NOT NULL", Is, Not, Need<"NULL", Null>>, Label<"IS NULL", Is, Need<"NULL or NOT NULL", Null>>>> {};
+struct Comparator : sor<Label<"<>", sor<Mark<'<', '>'>, Mark<'!', '='>>>,
+                        Token<Form::kName, sor<seq<one<'<', '>'>, opt<one<'='>>>, one<'='>>>> {};
+struct NullTest : Piece<Form::kCall, 1, 1,
+                        sor<Label<"IS NOT NULL", Is, Not, Need<"NULL", Null>>,
+                            Label<"IS NULL", Is, Need<"NULL or NOT NULL", Null>>>> {};
 struct Comparison : seq<Sum, star<sor<Infix<Comparator, Sum>, NullTest>>> {};
 struct Negation : sor<Prefix<Label<"NOT", Not>, Negation>, Comparison> {};
 struct Conjunction : seq<Negation, star<Infix<Label<"AND", And>, Negation>>> {};
 struct Disjunction : seq<Conjunction, star<Infix<Label<"OR", Or>, Conjunction>>> {};
 
 struct Item : seq<Value, opt<Piece<Form::kNamed, 1, 1, As, Need<"a name", AnyName>>>> {};
-struct WholeList : seq<Item, star<Mark<','>, sor<peg::eof, Item>>, Need<"an operator, or the end", peg::eof>> {};
+struct WholeList
+    : seq<Item, star<Mark<','>, sor<peg::eof, Item>>, Need<"an operator, or the end", peg::eof>> {};
 struct WholeParameters : seq<Parameters, Need<"a name and a type", peg::eof>> {};
 struct WholeType : seq<SomeType, Need<"the end of the type", peg::eof>> {};
 
@@ -236,41 +286,59 @@ struct WholeType : seq<SomeType, Need<"the end of the type", peg::eof>> {};
 
 template <class Rule>
 absl::StatusOr<std::vector<Syntax>> ParseAs(std::string_view text, const Limits& limits) {
-  if (text.size() > limits.max_expression_bytes) return LimitError("the expression's size in bytes", limits.max_expression_bytes, "max-expression-bytes");
+  if (text.size() > limits.max_expression_bytes)
+    return LimitError("the expression's size in bytes", limits.max_expression_bytes,
+                      "max-expression-bytes");
   if (!kernels::IsUtf8(text)) return Error(Reason::kInvalidSpec, "the expression is not UTF-8");
   return CatchStop([&]() -> absl::StatusOr<std::vector<Syntax>> {
     SyntaxStack stack(text, limits);
-    peg::parse<peg::seq<grammar::Blanks, Rule>>(peg::memory_input<peg::tracking_mode::lazy, peg::eol::lf, const char*>(text.data(), text.size(), ""), stack);
+    peg::parse<peg::seq<grammar::Blanks, Rule>>(
+        peg::memory_input<peg::tracking_mode::lazy, peg::eol::lf, const char*>(text.data(),
+                                                                               text.size(), ""),
+        stack);
     return std::move(stack.pieces());
   });
 }
 
 }  // namespace
 
-absl::StatusOr<std::vector<Syntax>> ParseList(std::string_view text, const Limits& limits) { return ParseAs<grammar::WholeList>(text, limits); }
+absl::StatusOr<std::vector<Syntax>> ParseList(std::string_view text, const Limits& limits) {
+  return ParseAs<grammar::WholeList>(text, limits);
+}
 
 absl::StatusOr<Syntax> ParseExpression(std::string_view text, const Limits& limits) {
   PARTITIOND_ASSIGN_OR_RETURN(std::vector<Syntax> items, ParseList(text, limits));
-  if (items.size() > 1) return ErrorAt(text, items[1].source.data(), "expected one expression, but another starts here");
+  if (items.size() > 1)
+    return ErrorAt(text, items[1].source.data(),
+                   "expected one expression, but another starts here");
   return std::move(items.front());
 }
 
-absl::StatusOr<std::vector<Syntax>> ParseParameters(std::string_view text, const Limits& limits) { return ParseAs<grammar::WholeParameters>(text, limits); }
+absl::StatusOr<std::vector<Syntax>> ParseParameters(std::string_view text, const Limits& limits) {
+  return ParseAs<grammar::WholeParameters>(text, limits);
+}
 
 absl::StatusOr<Syntax> ParseType(std::string_view text, const Limits& limits) {
   PARTITIOND_ASSIGN_OR_RETURN(std::vector<Syntax> types, ParseAs<grammar::WholeType>(text, limits));
   return std::move(types.front());
 }
 
-std::size_t CharacterAt(std::string_view text, const char* at) { return 1 + (at - text.data()) - std::count_if(text.data(), at, kernels::IsContinuationByte); }
+std::size_t CharacterAt(std::string_view text, const char* at) {
+  return 1 + (at - text.data()) - std::count_if(text.data(), at, kernels::IsContinuationByte);
+}
 
 absl::Status ErrorAt(std::string_view text, const char* at, std::string_view complaint) {
   constexpr std::size_t kShown = 20;
   const std::string_view rest = text.substr(at - text.data());
-  const std::string where = rest.empty() ? "the end" : Quoted(kernels::CodePointPrefix(rest, kShown));
+  const std::string where =
+      rest.empty() ? "the end" : Quoted(kernels::CodePointPrefix(rest, kShown));
   const bool is_curly = rest.starts_with("‘") || rest.starts_with("’") || rest.starts_with("“");
-  const char* hint = is_curly ? "; use straight quotes" : rest.starts_with('"') && complaint == "expected a value" ? R"(; text is in single quotes, and a column is $"name")" : "";
-  return Error(Reason::kInvalidSpec, fmt::format("at character {}, {}: {}{}", CharacterAt(text, at), where, complaint, hint));
+  const char* hint = is_curly ? "; use straight quotes"
+                     : rest.starts_with('"') && complaint == "expected a value"
+                         ? R"(; text is in single quotes, and a column is $"name")"
+                         : "";
+  return Error(Reason::kInvalidSpec, fmt::format("at character {}, {}: {}{}", CharacterAt(text, at),
+                                                 where, complaint, hint));
 }
 
 }  // namespace partitiond::expr

@@ -33,7 +33,7 @@ struct Syntax {
   Form form = Form::kName;
   std::string text;
   std::vector<Syntax> children;
-  std::string_view source;  // all of it, within the text that was parsed
+  std::string_view source;   // all of it, within the text that was parsed
   const char* at = nullptr;  // where an error about it points
   std::uint32_t depth = 1;
 };

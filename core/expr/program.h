@@ -13,12 +13,6 @@
 
 namespace partitiond::expr {
 
-// One column as a spec gives it.
-struct ColumnText {
-  std::string_view expression;          // with an optional `AS name`
-  std::string_view default_expression;  // what DEFAULT stands for; may be empty
-};
-
 // The expressions of one spec, compiled. Immutable. Both functions may throw WorkStopped.
 class Program {
  public:
@@ -33,7 +27,8 @@ class Program {
     std::optional<Array<std::uint32_t>> source_rows;
   };
 
-  static absl::StatusOr<Program> Compile(std::span<const ColumnText> columns, const Environment& environment, const Limits& limits);
+  static absl::StatusOr<Program> Compile(std::span<const ColumnText> columns,
+                                         const Environment& environment, const Limits& limits);
 
   const std::vector<Input>& inputs() const { return inputs_; }
   const std::vector<Output>& outputs() const { return outputs_; }

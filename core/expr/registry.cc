@@ -10,7 +10,22 @@ namespace partitiond::expr {
 std::span<const Function> Functions() {
   static const std::vector<Function> kAll = [] {
     const std::pair<std::string_view, std::vector<Function>> families[] = {
-{"arithmetic", ArithmeticFunctions()}, {"arrays", ArrayFunctions()}, {"casts", CastFunctions()}, {"comparisons", ComparisonFunctions()}, {"conditions", ConditionFunctions()}, {"context", ContextFunctions()}, {"dates", DateFunctions()}, {"encodings", EncodingFunctions()}, {"fingerprints", FingerprintFunctions()}, {"json", JsonFunctions()}, {"lambdas", LambdaFunctions()}, {"network", NetworkFunctions()}, {"protobuf", ProtobufFunctions()}, {"text", TextFunctions()}, {"transforms", TransformFunctions()}, {"urls", UrlFunctions()}};
+        {"arithmetic", ArithmeticFunctions()},
+        {"arrays", ArrayFunctions()},
+        {"casts", CastFunctions()},
+        {"comparisons", ComparisonFunctions()},
+        {"conditions", ConditionFunctions()},
+        {"context", ContextFunctions()},
+        {"dates", DateFunctions()},
+        {"encodings", EncodingFunctions()},
+        {"fingerprints", FingerprintFunctions()},
+        {"json", JsonFunctions()},
+        {"lambdas", LambdaFunctions()},
+        {"network", NetworkFunctions()},
+        {"protobuf", ProtobufFunctions()},
+        {"text", TextFunctions()},
+        {"transforms", TransformFunctions()},
+        {"urls", UrlFunctions()}};
     std::vector<Function> all;
     for (const auto& [family, functions] : families) {
       for (const Function& function : functions) all.emplace_back(function).family = family;
@@ -22,7 +37,9 @@ std::span<const Function> Functions() {
 
 const Function* FindFunction(std::string_view upper_case_name) {
   const std::span<const Function> all = Functions();
-  const auto found = std::ranges::find_if(all, [&](const Function& function) { return std::ranges::count(function.names, upper_case_name) > 0; });
+  const auto found = std::ranges::find_if(all, [&](const Function& function) {
+    return std::ranges::count(function.names, upper_case_name) > 0;
+  });
   return found == all.end() ? nullptr : &*found;
 }
 

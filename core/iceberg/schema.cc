@@ -228,8 +228,28 @@ std::optional<Type> ParsePrimitiveType(std::string_view name) {
   return std::nullopt;
 }
 
+NestedType NestedTypeOf(const Field& field) {
+  NestedType type{.name = field.name, .required = field.required, .leaf = field.type};
+  if (field.shape == Field::Shape::kPrimitive || field.shape == Field::Shape::kOpaque) return type;
+  type.shape = field.shape == Field::Shape::kStruct ? Shape::kStruct : Shape::kList;
+  type.children.reserve(field.children.size());
+  for (const Field* child : field.children) type.children.push_back(NestedTypeOf(*child));
+  type.is_map = field.shape == Field::Shape::kMap;
+  if (type.is_map)
+    type.children = {{.name = "entry",
+                      .required = true,
+                      .shape = Shape::kStruct,
+                      .children = std::move(type.children)}};
+  return type;
+}
+
 absl::StatusOr<InputColumn> InputFor(const Field& field) {
   InputColumn input{.name = field.DottedName(), .type = field.type};
+  if (field.shape == Field::Shape::kOpaque)
+    return Error(Reason::kInvalidSpec,
+                 fmt::format("values of type {} cannot be read", field.type_name), input.name);
+  if (field.shape != Field::Shape::kPrimitive)
+    input.nested = std::make_shared<NestedType>(NestedTypeOf(field));
   for (const Field* step = &field; step->parent != nullptr; step = step->parent) {
     if (step != &field && !step->write_default_json.empty() && step->write_default_json != "{}") {
       return Error(Reason::kInvalidSpec, "a struct's write-default must be {} or null", input.name);
@@ -239,7 +259,8 @@ absl::StatusOr<InputColumn> InputFor(const Field& field) {
                                            .has_default = !step->write_default_json.empty(),
                                            .has_twin = step->has_twin});
   }
-  if (field.write_default_json.empty()) return input;
+  if (input.nested != nullptr) input.path.back().has_default = false;
+  if (!input.path.back().has_default) return input;
   const WorkScope unmetered(nullptr);  // the value lives as long as the plan, not the call
   absl::StatusOr<Column> value = ReadJsonValue(field.write_default_json, field.type);
   if (!value.ok()) {

@@ -49,6 +49,8 @@ class Schema {
   Schema(Schema&&) noexcept(false) = default;
   Schema& operator=(Schema&&) = default;
 
+  const std::vector<const Field*>& columns() const { return fields_.front().children; }
+
   // These give null if there is no such field.
   const Field* FindById(int id) const;
   const Field* FindByName(std::string_view dotted_name) const;
@@ -70,7 +72,10 @@ class Schema {
 // The primitive type of that name, in any letter case.
 std::optional<Type> ParsePrimitiveType(std::string_view name);
 
-// How to read a primitive field's values from batches.
+// What a variant or a geometry holds is not read, and counts as null.
+NestedType NestedTypeOf(const Field& field);
+
+// How to read a field's values from batches.
 absl::StatusOr<InputColumn> InputFor(const Field& field);
 
 // Names are repeated in paths, descriptions and errors, so they are limited.

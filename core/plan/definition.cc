@@ -1,95 +1,104 @@
 #include "partitiond/plan/definition.h"
 
-#include <cstring>
+#include <absl/functional/function_ref.h>
+
+#include <initializer_list>
 
 #include "partitiond/base/error.h"
-#include "partitiond/iceberg/definition.h"
 #include "partitiond/paimon/table.h"
+#include "partitiond/plan/derived_short_form.h"
+#include "partitiond/plan/expression_plan.h"
 #include "partitiond/plan/iceberg_plan.h"
 #include "partitiond/plan/paimon_plan.h"
 
 namespace partitiond {
 namespace {
 
-std::size_t SizeOf(const IcebergTable& spec) { return spec.json.size(); }
-std::size_t SizeOf(const PaimonSchema& spec) { return spec.json.size(); }
-std::size_t SizeOf(const IcebergParts& spec) {
-  return spec.schema_json.size() + spec.spec_json.size() + spec.sort_order_json.size();
+// Takes some texts of a spec, and a letter for what they are.
+using TakeTexts = absl::FunctionRef<void(char, std::initializer_list<std::string_view>)>;
+
+void VisitTable(const Spec::Table& table, TakeTexts take) {
+  if (const auto* whole = std::get_if<IcebergTable>(&table)) take('t', {whole->json});
+  if (const auto* parts = std::get_if<IcebergParts>(&table))
+    take('i', {parts->schema_json, parts->spec_json, parts->sort_order_json});
+  if (const auto* form = std::get_if<ShortForm>(&table))
+    take('s', {form->columns, form->partition_by, form->sort_by});
+  if (const auto* schema = std::get_if<PaimonSchema>(&table)) take('p', {schema->json});
 }
-std::size_t SizeOf(const ShortForm& spec) {
-  return spec.columns.size() + spec.partition_by.size() + spec.sort_by.size();
-}
-std::size_t SizeOfSpec(const Spec& spec) {
-  std::size_t size = std::visit([](const auto& form) { return SizeOf(form); }, spec.table);
+
+void VisitAllButTable(const Spec& spec, TakeTexts take) {
+  take(static_cast<char>(spec.order.kind), {});
   for (const RowOrder::Axis& axis : spec.order.axes) {
-    size +=
-        axis.column.size() + (axis.min ? axis.min->size() : 0) + (axis.max ? axis.max->size() : 0);
+    take('a', {axis.column});
+    if (axis.min) take('<', {*axis.min});
+    if (axis.max) take('>', {*axis.max});
   }
-  return size;
+  const Derivation& derivation = spec.derivation;
+  const expr::Defaults& defaults = derivation.defaults;
+  take(defaults.little_endian ? 'D' : 'd',
+       {derivation.input_columns, derivation.input_schema_json, derivation.metadata_columns,
+        defaults.record_column, defaults.descriptor_set, defaults.array_delimiter,
+        defaults.array_brackets});
+  for (const expr::ColumnText& column : derivation.columns)
+    take('c', {column.expression, column.default_expression});
+  for (const expr::UserFunction& function : derivation.functions)
+    take('f', {function.name, function.parameters, function.return_type, function.body});
+  for (const Derivation::Lookup& lookup : derivation.lookups)
+    take('l', {lookup.name, lookup.columns, lookup.json_lines});
 }
 
 }  // namespace
 
-Definition::Definition(Form form, std::initializer_list<std::string_view> parts,
-                       const RowOrder& order)
-    : form_(form), order_(order), key_(1, static_cast<char>(form)) {
-  for (const std::string_view part : parts) Append(part);
-  key_ += static_cast<char>(order.kind);
-  for (const RowOrder::Axis& axis : order.axes) {
-    Append(axis.column);
-    for (const std::optional<std::string>* end : {&axis.min, &axis.max}) {
-      key_ += static_cast<char>(end->has_value());
-      Append(end->value_or(""));
-    }
-  }
-}
-
-void Definition::Append(std::string_view part) {
-  const std::size_t size = part.size();
-  key_.append(reinterpret_cast<const char*>(&size), sizeof size).append(part);
-}
-
-std::string_view Definition::Part(std::size_t index) const {
-  for (std::string_view rest = std::string_view(key_).substr(1);; --index) {
-    std::size_t size = 0;
-    std::memcpy(&size, rest.data(), sizeof size);
-    if (index == 0) return rest.substr(sizeof size, size);
-    rest.remove_prefix(sizeof size + size);
-  }
-}
-
 absl::StatusOr<Definition> Definition::Of(const Spec& spec, const Limits& limits) {
-  if (SizeOfSpec(spec) > limits.max_spec_bytes) {
+  std::size_t size = 0;
+  const auto measure = [&](char, std::initializer_list<std::string_view> texts) {
+    for (const std::string_view text : texts) size += text.size();
+  };
+  VisitTable(spec.table, measure);
+  VisitAllButTable(spec, measure);
+  if (size > limits.max_spec_bytes)
     return LimitError("the spec's size in bytes", limits.max_spec_bytes, "max-spec-bytes");
+
+  Definition definition(spec);
+  const auto append = [&](char what, std::initializer_list<std::string_view> texts) {
+    definition.key_ += what;
+    for (const std::string_view text : texts) {
+      const std::size_t length = text.size();
+      definition.key_.append(reinterpret_cast<const char*>(&length), sizeof length).append(text);
+    }
+  };
+  Spec::Table reduced = spec.table;
+  if (const auto* table = std::get_if<IcebergTable>(&spec.table)) {
+    PARTITIOND_ASSIGN_OR_RETURN(definition.iceberg_,
+                                iceberg::DefinitionOfTable(table->json, table->spec_id));
+    reduced = IcebergParts{definition.iceberg_.schema_json, definition.iceberg_.spec_json,
+                           definition.iceberg_.sort_order_json};
+  } else if (const auto* schema = std::get_if<PaimonSchema>(&spec.table)) {
+    PARTITIOND_ASSIGN_OR_RETURN(definition.paimon_json_, paimon::WithoutSecrets(schema->json));
+    reduced = PaimonSchema{definition.paimon_json_};
   }
-  if (const auto* text = std::get_if<ShortForm>(&spec.table)) {
-    return Definition(Form::kShortForm, {text->columns, text->partition_by, text->sort_by},
-                      spec.order);
-  }
-  if (const auto* parts = std::get_if<IcebergParts>(&spec.table)) {
-    return Definition(Form::kIcebergJson,
-                      {parts->schema_json, parts->spec_json, parts->sort_order_json}, spec.order);
-  }
-  if (const auto* schema = std::get_if<PaimonSchema>(&spec.table)) {
-    PARTITIOND_ASSIGN_OR_RETURN(const std::string json, paimon::WithoutSecrets(schema->json));
-    return Definition(Form::kPaimon, {json}, spec.order);
-  }
-  const auto& table = std::get<IcebergTable>(spec.table);
-  PARTITIOND_ASSIGN_OR_RETURN(const iceberg::Definition parts,
-                              iceberg::DefinitionOfTable(table.json, table.spec_id));
-  return Definition(Form::kIcebergJson, {parts.schema_json, parts.spec_json, parts.sort_order_json},
-                    spec.order);
+  VisitTable(reduced, append);
+  VisitAllButTable(spec, append);
+  return definition;
 }
 
 absl::StatusOr<std::shared_ptr<const Plan>> Definition::Compile(const Limits& limits) const {
-  if (form_ == Form::kPaimon) return CompilePaimon(Part(0), order_, limits);
-  if (form_ == Form::kIcebergJson) {
-    return CompileIceberg({std::string(Part(0)), std::string(Part(1)), std::string(Part(2))},
-                          order_, limits);
+  const Spec& spec = *spec_;
+  if (const auto* form = std::get_if<ShortForm>(&spec.table))
+    return CompileShortForm(*form, spec.order, spec.derivation, limits);
+  if (const auto* parts = std::get_if<IcebergParts>(&spec.table)) {
+    return CompileIceberg({std::string(parts->schema_json), std::string(parts->spec_json),
+                           std::string(parts->sort_order_json)},
+                          spec.order, spec.derivation, limits);
   }
-  PARTITIOND_ASSIGN_OR_RETURN(const iceberg::Definition parts,
-                              iceberg::DefinitionOfShortForm(Part(0), Part(1), Part(2), limits));
-  return CompileIceberg(parts, order_, limits);
+  if (std::holds_alternative<IcebergTable>(spec.table))
+    return CompileIceberg(iceberg_, spec.order, spec.derivation, limits);
+  if (std::holds_alternative<PaimonSchema>(spec.table))
+    return CompilePaimon(paimon_json_, spec.order, spec.derivation, limits);
+  if (spec.derivation.columns.empty())
+    return Error(Reason::kInvalidRequest, "there is no expression to evaluate");
+  PARTITIOND_ASSIGN_OR_RETURN(Deriver deriver, Deriver::Compile(spec.derivation, nullptr, limits));
+  return MakeExpressionPlan(std::move(deriver), limits);
 }
 
 }  // namespace partitiond

@@ -5,13 +5,15 @@
 #include <memory>
 #include <string>
 
+#include "partitiond/iceberg/definition.h"
 #include "partitiond/plan/plan.h"
 
 namespace partitiond {
 
-// A spec reduced to the text that decides its plan. It holds none of a table's secrets.
+// A spec reduced to the text that decides its plan. Its key holds none of a table's secrets.
 class Definition {
  public:
+  // The spec must outlive the definition.
   static absl::StatusOr<Definition> Of(const Spec& spec, const Limits& limits);
 
   // Equal only for definitions that compile to the same plan.
@@ -20,15 +22,12 @@ class Definition {
   absl::StatusOr<std::shared_ptr<const Plan>> Compile(const Limits& limits) const;
 
  private:
-  enum class Form : char { kIcebergJson = 'i', kShortForm = 's', kPaimon = 'p' };
+  explicit Definition(const Spec& spec) : spec_(&spec) {}
 
-  Definition(Form form, std::initializer_list<std::string_view> parts, const RowOrder& order);
-  void Append(std::string_view part);
-  std::string_view Part(std::size_t index) const;
-
-  Form form_;
-  RowOrder order_;
-  std::string key_;  // the form, then each part and each piece of the order after its length
+  const Spec* spec_;
+  iceberg::Definition iceberg_;
+  std::string paimon_json_;
+  std::string key_;
 };
 
 }  // namespace partitiond

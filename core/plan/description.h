@@ -24,6 +24,11 @@ struct Description {
     bool required = false;  // along the whole path
   };
 
+  struct Derived {
+    std::string name;
+    std::string type;  // as expressions spell it
+  };
+
   int spec_id = 0;
   std::string unwritable_reason;  // empty if rows can be placed
   std::string partition_type_json;
@@ -36,6 +41,10 @@ struct Description {
   int bucket_count = 0;
   std::vector<Field> fields;
   std::vector<Input> inputs;
+  std::vector<Derived> derived;
+  std::vector<std::string> metadata_keys;
+  bool reads_now = false;
+  bool explodes = false;
 };
 
 }  // namespace partitiond

@@ -48,7 +48,8 @@ class IcebergPlan final : public Plan {
   IcebergPlan(iceberg::Schema schema, const Limits& limits)
       : schema_(std::move(schema)), limits_(limits) {}
 
-  absl::Status Bind(const iceberg::Definition& definition, const RowOrder& order) {
+  absl::Status Bind(const iceberg::Definition& definition, const RowOrder& order,
+                    std::variant<Derivation, Deriver> derived) {
     PARTITIOND_ASSIGN_OR_RETURN(
         spec_, iceberg::PartitionSpec::Parse(definition.spec_json, schema_, limits_));
     description_ = {.spec_id = spec_.spec_id,
@@ -72,6 +73,15 @@ class IcebergPlan final : public Plan {
     for (const iceberg::SortField& field : order_.fields())
       PARTITIOND_RETURN_IF_ERROR(AddInput(field.term));
     order_.Describe(description_);
+
+    const auto find = [this](std::string_view name) { return FindColumn(name); };
+    if (const auto* derivation = std::get_if<Derivation>(&derived)) {
+      PARTITIOND_ASSIGN_OR_RETURN(deriver_, Deriver::Compile(*derivation, find, limits_));
+    } else {
+      deriver_ = std::get<Deriver>(std::move(derived));
+    }
+    PARTITIOND_RETURN_IF_ERROR(deriver_.Feed(find));
+    deriver_.Describe(description_);
     return absl::OkStatus();
   }
 
@@ -103,20 +113,38 @@ class IcebergPlan final : public Plan {
                        description_.sort_order_json.size();
     for (const Description::Field& field : description_.fields) text += field.source.size();
     for (const InputColumn& input : inputs_) text += input.name.size() + sizeof input;
-    return sizeof *this + (2 * schema_.Footprint()) + (kCopies * text) +
+    return sizeof *this + deriver_.Footprint() + (2 * schema_.Footprint()) + (kCopies * text) +
            (spec_.fields.size() * sizeof(Description::Field));
   }
 
  private:
   std::size_t InputOf(const iceberg::Field& source) const {
-    return std::ranges::find(description_.inputs, source.id, &Description::Input::field_id) -
-           description_.inputs.begin();
+    return std::ranges::find(input_fields_, &source) - input_fields_.begin();
+  }
+
+  absl::StatusOr<InputColumn> FindColumn(std::string_view name) const {
+    const iceberg::Field* field = schema_.FindAsTyped(name);
+    const auto in_structs = [](const iceberg::Field* inner) {
+      while (inner->parent != nullptr && inner->parent->shape == iceberg::Field::Shape::kStruct)
+        inner = inner->parent;
+      return inner->parent == nullptr;
+    };
+    if (field != nullptr && field->shape == iceberg::Field::Shape::kStruct) {
+      return Error(Reason::kInvalidSpec,
+                   "a struct is derived a member at a time, as in AS \"geo.city\"",
+                   field->DottedName());
+    }
+    if (field != nullptr && in_structs(field)) return iceberg::InputFor(*field);
+    std::vector<std::string> names(schema_.columns().size());
+    std::ranges::transform(schema_.columns(), names.begin(), &iceberg::Field::name);
+    return NoSuchColumn(name, names);
   }
 
   absl::Status AddInput(const iceberg::Term& term) {
     if (!term.ReadsSource() || InputOf(*term.source) < inputs_.size()) return absl::OkStatus();
     const iceberg::Field& source = *term.source;
     PARTITIOND_ASSIGN_OR_RETURN(inputs_.emplace_back(), iceberg::InputFor(source));
+    input_fields_.push_back(&source);
     description_.inputs.push_back({.path = inputs_.back().Names(),
                                    .field_id = source.id,
                                    .type = source.type_name,
@@ -134,7 +162,8 @@ class IcebergPlan final : public Plan {
   }
 
   absl::StatusOr<PartitionResult> Place(const Batch& batch, const PartitionOptions& options) const {
-    PARTITIOND_ASSIGN_OR_RETURN(InputBatch read, ReadBatch(batch, inputs_, options.read, limits_));
+    PARTITIOND_ASSIGN_OR_RETURN(InputBatch read,
+                                deriver_.Read(batch, inputs_, options.read, limits_));
     std::vector<Column> row_tuples;
     row_tuples.reserve(spec_.fields.size());
     for (const iceberg::PartitionField& field : spec_.fields) {
@@ -163,19 +192,21 @@ class IcebergPlan final : public Plan {
   Limits limits_;
   iceberg::PartitionSpec spec_;
   IcebergOrder order_;
-  std::vector<InputColumn> inputs_;  // in the order of the description's
+  std::vector<InputColumn> inputs_;
+  std::vector<const iceberg::Field*> input_fields_;  // one for each
+  Deriver deriver_;
   Description description_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<const Plan>> CompileIceberg(const iceberg::Definition& definition,
-                                                           const RowOrder& order,
-                                                           const Limits& limits) {
+absl::StatusOr<std::shared_ptr<const Plan>> CompileIceberg(
+    const iceberg::Definition& definition, const RowOrder& order,
+    std::variant<Derivation, Deriver> derived, const Limits& limits) {
   PARTITIOND_ASSIGN_OR_RETURN(iceberg::Schema schema,
                               iceberg::Schema::Parse(definition.schema_json, limits));
   auto plan = std::make_shared<IcebergPlan>(std::move(schema), limits);
-  PARTITIOND_RETURN_IF_ERROR(plan->Bind(definition, order));
+  PARTITIOND_RETURN_IF_ERROR(plan->Bind(definition, order, std::move(derived)));
   return plan;
 }
 

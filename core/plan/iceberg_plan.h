@@ -3,14 +3,17 @@
 #include <absl/status/statusor.h>
 
 #include <memory>
+#include <variant>
 
 #include "partitiond/iceberg/definition.h"
+#include "partitiond/plan/deriver.h"
 #include "partitiond/plan/plan.h"
 
 namespace partitiond {
 
-absl::StatusOr<std::shared_ptr<const Plan>> CompileIceberg(const iceberg::Definition& definition,
-                                                           const RowOrder& order,
-                                                           const Limits& limits);
+// The derived columns may be compiled already, as when the schema follows from them.
+absl::StatusOr<std::shared_ptr<const Plan>> CompileIceberg(
+    const iceberg::Definition& definition, const RowOrder& order,
+    std::variant<Derivation, Deriver> derived, const Limits& limits);
 
 }  // namespace partitiond

@@ -9,14 +9,18 @@
 #include "partitiond/base/error.h"
 #include "partitiond/column/builder.h"
 #include "partitiond/column/names.h"
-#include "partitiond/column/read.h"
 #include "partitiond/paimon/scratch_store.h"
+#include "partitiond/plan/expansion.h"
 #include "partitiond/plan/stages.h"
 
 namespace partitiond {
 namespace {
 
 constexpr auto kKindNames = std::to_array<std::string_view>({"+I", "-U", "+U", "-D"});
+
+constexpr const char* kCannotShareOut =
+    "the rows that EXPLODE_OUTER makes of one can belong to different assigners; use one stream "
+    "with no assigner id";
 
 absl::StatusOr<paimon::Assigners> ChooseAssigners(const paimon::Table& table,
                                                   const AssignOptions& options) {
@@ -84,6 +88,8 @@ absl::StatusOr<std::unique_ptr<Assigner>> PaimonAssigner::Open(
                  "the column of row kinds cannot be a key or partition column",
                  options.kind_column);
   }
+  if (assigners.only && layout->deriver().explodes())
+    return Error(Reason::kInvalidRequest, kCannotShareOut);
   const WorkScope scope(room.memory);
   Setup setup{std::move(layout), options, assigners, room};
   if (table.mode == paimon::BucketMode::kHashDynamic) return MakeHashAssigner(std::move(setup));
@@ -123,8 +129,6 @@ absl::StatusOr<PaimonAssigner::Rows> PaimonAssigner::Read(const Batch& batch) co
     rows.kinds = ParseKinds(rows.batch.columns[input].values, [&](std::size_t row, Cause cause) {
       rows.batch.bad_rows.Add(row, name, cause);
     });
-    std::erase(rows.batch.absent, input);
-    std::erase(rows.batch.undecided, input);
     rows.batch.columns.pop_back();
   }
   const bool by_key = table().mode == paimon::BucketMode::kKeyDynamic;
@@ -147,10 +151,10 @@ Vector<std::uint32_t> PaimonAssigner::AssignersOf(const Rows& rows) const {
 }
 
 absl::StatusOr<Column> PaimonAssigner::Route(const Batch& batch) const {
+  if (layout().deriver().explodes()) return Error(Reason::kInvalidRequest, kCannotShareOut);
   return CatchStop([&]() -> absl::StatusOr<Column> {
-    PARTITIOND_ASSIGN_OR_RETURN(const Rows rows, Read(batch));
-    if (!options().read.report_bad_rows)
-      PARTITIOND_RETURN_IF_ERROR(FirstBadRow(rows.batch.bad_rows));
+    PARTITIOND_ASSIGN_OR_RETURN(Rows rows, Read(batch));
+    PARTITIOND_RETURN_IF_ERROR(SettleBadRows(rows.batch, options().read.report_bad_rows));
     return Column::Of({Kind::kInt}, AssignersOf(rows), GoodRows(rows.batch));
   });
 }
@@ -166,8 +170,7 @@ absl::Status PaimonAssigner::Assign(const Batch& batch, Deliver<Assignment> deli
           rows.batch.bad_rows.Add(row, "", "the row belongs to another assigner");
       }
     }
-    if (!options().read.report_bad_rows)
-      PARTITIOND_RETURN_IF_ERROR(FirstBadRow(rows.batch.bad_rows));
+    PARTITIOND_RETURN_IF_ERROR(SettleBadRows(rows.batch, options().read.report_bad_rows));
     const std::vector<Column> partitions =
         ColumnsOf(reader_.Pick(rows.batch, table().partition_keys));
     rows.by_partition = GroupRows(partitions, rows.batch.row_count, rows.batch.bad_rows);

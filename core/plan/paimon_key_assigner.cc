@@ -8,6 +8,7 @@
 #include "partitiond/base/error.h"
 #include "partitiond/column/read.h"
 #include "partitiond/paimon/key_index.h"
+#include "partitiond/plan/expansion.h"
 #include "partitiond/plan/paimon_assigner.h"
 #include "partitiond/plan/stages.h"
 
@@ -130,12 +131,7 @@ class KeyAssigner final : public PaimonAssigner {
 
   absl::StatusOr<PartitionResult> Describe(const InputBatch& batch, Actions actions) const {
     const std::size_t count = actions.places.size();
-    InputBatch written{.row_count = static_cast<std::uint32_t>(count),
-                       .columns = batch.columns,
-                       .absent = batch.absent,
-                       .undecided = batch.undecided};
-    for (Conformed& column : written.columns)
-      column.values = column.values.Take(actions.source_rows);
+    InputBatch written = Expand(batch, std::move(actions.source_rows));
     Vector<std::int32_t> buckets(count);
     Vector<std::uint32_t> numbers(count);
     for (std::size_t at = 0; at < count; ++at) {
@@ -151,10 +147,7 @@ class KeyAssigner final : public PaimonAssigner {
         PartitionResult result,
         layout().Group(std::move(written), Column::Of({Kind::kInt}, std::move(buckets)),
                        options()));
-    result.row_count = batch.row_count;
-    result.source_rows = Column::Of({Kind::kInt}, std::move(actions.source_rows));
     result.kinds = KindsAsText(actions.kinds);
-    result.bad_rows = batch.bad_rows;
     return result;
   }
 

@@ -75,16 +75,40 @@ void PaimonKeyReader::AddRequiredText(const std::string& name) {
 
 absl::StatusOr<InputBatch> PaimonKeyReader::Read(const Batch& batch, const ReadOptions& options,
                                                  const Limits& limits) const {
-  PARTITIOND_ASSIGN_OR_RETURN(InputBatch read, ReadBatch(batch, inputs_, options, limits));
+  PARTITIOND_ASSIGN_OR_RETURN(InputBatch read, deriver_ != nullptr
+                                                   ? deriver_->Read(batch, inputs_, options, limits)
+                                                   : ReadBatch(batch, inputs_, options, limits));
+  Store(read);
+  return read;
+}
+
+absl::StatusOr<InputBatch> PaimonKeyReader::ReadObject(std::string_view json,
+                                                       const ReadOptions& options,
+                                                       const Limits& limits) const {
+  PARTITIOND_ASSIGN_OR_RETURN(InputBatch read, ReadJsonObject(json, inputs_, options, limits));
+  Store(read);
+  PARTITIOND_RETURN_IF_ERROR(FirstBadRow(read.bad_rows));
+  return read;
+}
+
+void PaimonKeyReader::Store(InputBatch& read) const {
+  const auto narrow = [&](const paimon::Field& field, Conformed& column) {
+    field.type->Narrow(
+        column, [&](std::size_t row, Cause cause) { read.bad_rows.Add(row, field.name, cause); });
+  };
   for (std::size_t input = 0; input < fields_.size(); ++input) {
-    const paimon::Field& field = table_->fields[fields_[input]];
     if (inputs_[input].path.front().has_default)
       FillNulls(read.columns[input], inputs_[input].write_default);
-    field.type->Narrow(read.columns[input], [&](std::size_t row, Cause cause) {
-      read.bad_rows.Add(row, field.name, cause);
-    });
+    narrow(table_->fields[fields_[input]], read.columns[input]);
   }
-  return read;
+  for (ReturnedColumn& derived : read.other_derived) {
+    const paimon::Field& field =
+        *std::ranges::find(table_->fields, derived.path.front(), &paimon::Field::name);
+    if (!field.type) continue;
+    Conformed column{derived.values.column()};
+    narrow(field, column);
+    derived.values = column.values;
+  }
 }
 
 std::vector<paimon::KeyColumn> PaimonKeyReader::Pick(const InputBatch& batch,

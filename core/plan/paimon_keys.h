@@ -13,6 +13,7 @@
 #include "partitiond/column/read_options.h"
 #include "partitiond/paimon/row_hash.h"
 #include "partitiond/paimon/table.h"
+#include "partitiond/plan/deriver.h"
 
 namespace partitiond {
 
@@ -26,6 +27,8 @@ class PaimonKeyReader {
   static absl::StatusOr<PaimonKeyReader> For(const paimon::Table& table,
                                              std::vector<std::size_t> fields, Source source);
 
+  // Takes some columns from `deriver`, which must outlive the reader.
+  void DeriveWith(const Deriver& deriver) { deriver_ = &deriver; }
   // Also reads a string column that the table lacks, as the last input.
   void AddRequiredText(const std::string& name);
 
@@ -35,12 +38,19 @@ class PaimonKeyReader {
   absl::StatusOr<InputBatch> Read(const Batch& batch, const ReadOptions& options,
                                   const Limits& limits) const;
 
+  // The same for one JSON object.
+  absl::StatusOr<InputBatch> ReadObject(std::string_view json, const ReadOptions& options,
+                                        const Limits& limits) const;
+
   // Of a batch that this has read, the columns at those positions among the table's.
   std::vector<paimon::KeyColumn> Pick(const InputBatch& batch,
                                       std::span<const std::size_t> fields) const;
 
  private:
+  void Store(InputBatch& read) const;
+
   const paimon::Table* table_ = nullptr;
+  const Deriver* deriver_ = nullptr;
   std::vector<std::size_t> fields_;
   std::vector<InputColumn> inputs_;
 };

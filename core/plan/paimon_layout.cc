@@ -8,7 +8,7 @@
 #include "partitiond/base/error.h"
 #include "partitiond/column/builder.h"
 #include "partitiond/column/format.h"
-#include "partitiond/column/read.h"
+#include "partitiond/column/names.h"
 #include "partitiond/column/zone.h"
 #include "partitiond/paimon/bucket.h"
 #include "partitiond/paimon/path.h"
@@ -19,7 +19,7 @@ namespace partitiond {
 using paimon::BucketMode;
 using paimon::KeyColumn;
 
-absl::Status PaimonLayout::Bind() {
+absl::Status PaimonLayout::Bind(const Derivation& derivation) {
   std::vector<std::size_t> fields = table_.partition_keys;
   PARTITIOND_ASSIGN_OR_RETURN(
       stored_partitions_, PaimonKeyReader::For(table_, fields, PaimonKeyReader::Source::kStored));
@@ -28,7 +28,25 @@ absl::Status PaimonLayout::Bind() {
   fields.insert(fields.end(), keys.begin(), keys.end());
   PARTITIOND_ASSIGN_OR_RETURN(
       reader_, PaimonKeyReader::For(table_, std::move(fields), PaimonKeyReader::Source::kNewRows));
-  return absl::OkStatus();
+  const auto find = [this](std::string_view name) { return FindColumn(name); };
+  PARTITIOND_ASSIGN_OR_RETURN(deriver_, Deriver::Compile(derivation, find, limits_));
+  reader_.DeriveWith(deriver_);
+  return deriver_.Feed(find);
+}
+
+absl::StatusOr<InputColumn> PaimonLayout::FindColumn(std::string_view name) const {
+  std::vector<std::string> names(table_.fields.size());
+  std::ranges::transform(table_.fields, names.begin(), &paimon::Field::name);
+  const std::optional<std::size_t> position = FindAsTyped(name, names);
+  if (!position) return NoSuchColumn(name, names);
+  if (!table_.fields[*position].type)
+    return InputColumn{.path = {{.name = names[*position]}},
+                       .name = names[*position],
+                       .nested = std::make_shared<NestedType>()};
+  PARTITIOND_ASSIGN_OR_RETURN(
+      const PaimonKeyReader reader,
+      PaimonKeyReader::For(table_, {*position}, PaimonKeyReader::Source::kNewRows));
+  return reader.inputs().front();
 }
 
 std::string PaimonLayout::Obstacle() const {
@@ -118,16 +136,10 @@ absl::StatusOr<PartitionResult> PaimonLayout::Group(InputBatch batch, const Colu
 
 absl::StatusOr<std::vector<Column>> PaimonLayout::ParsePartition(std::string_view json,
                                                                  const std::string& zone) const {
-  // An object may be spread over lines, and a table without partitions needs none.
-  const Reservation copy(json.size());
-  std::string line(json.empty() ? "{}" : json);
-  std::ranges::replace(line, '\n', '\t');
   const absl::StatusOr<InputBatch> read =
-      stored_partitions_.Read(JsonBatch{line}, {.zone = zone}, limits_);
-  const absl::Status status = read.ok() ? FirstBadRow(read->bad_rows) : read.status();
-  if (status.ok() && read->row_count == 1)
-    return ColumnsOf(stored_partitions_.Pick(*read, table_.partition_keys));
-  const Fault fault = FaultOf(status).value_or(Fault{.cause = "it is blank"});
+      stored_partitions_.ReadObject(json, {.zone = zone}, limits_);
+  if (read.ok()) return ColumnsOf(stored_partitions_.Pick(*read, table_.partition_keys));
+  const Fault fault = *FaultOf(read.status());
   return Error(
       Reason::kInvalidRequest,
       fmt::format("a partition must be a JSON object with a member for each partition column: {}",

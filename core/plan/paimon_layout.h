@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "partitiond/paimon/table.h"
+#include "partitiond/plan/deriver.h"
 #include "partitiond/plan/paimon_keys.h"
 #include "partitiond/plan/plan.h"
 
@@ -23,9 +24,10 @@ class PaimonLayout {
   PaimonLayout(const PaimonLayout&) = delete;
   PaimonLayout& operator=(const PaimonLayout&) = delete;
 
-  absl::Status Bind();
+  absl::Status Bind(const Derivation& derivation);
 
   const paimon::Table& table() const { return table_; }
+  const Deriver& deriver() const { return deriver_; }
   const Limits& limits() const { return limits_; }
   // It reads the partition columns first, and then the key.
   const PaimonKeyReader& reader() const { return reader_; }
@@ -51,10 +53,12 @@ class PaimonLayout {
   std::vector<paimon::KeyColumn> AsKey(std::span<const Column> partitions) const;
 
  private:
+  absl::StatusOr<InputColumn> FindColumn(std::string_view name) const;
   Column Writers(const InputBatch& batch, const Column& buckets, std::uint32_t count) const;
 
   paimon::Table table_;
   Limits limits_;
+  Deriver deriver_;
   PaimonKeyReader reader_;
   PaimonKeyReader stored_partitions_;
 };

@@ -45,6 +45,7 @@ Description Describe(const PaimonLayout& layout) {
                                   .type = ToString(field.type->type),
                                   .required = field.type->not_null && !field.default_value});
   }
+  layout.deriver().Describe(description);
   return description;
 }
 
@@ -52,8 +53,8 @@ class PaimonPlan final : public Plan {
  public:
   PaimonPlan(paimon::Table table, const Limits& limits) : layout_(std::move(table), limits) {}
 
-  absl::Status Bind() {
-    PARTITIOND_RETURN_IF_ERROR(layout_.Bind());
+  absl::Status Bind(const Derivation& derivation) {
+    PARTITIOND_RETURN_IF_ERROR(layout_.Bind(derivation));
     description_ = Describe(layout_);
     return absl::OkStatus();
   }
@@ -93,8 +94,8 @@ class PaimonPlan final : public Plan {
   std::size_t Footprint() const override {
     // A key's name and default are also held by the readers and the description.
     constexpr std::size_t kCopies = 8;
-    std::size_t bytes =
-        sizeof *this + table().data_directory.size() + table().default_partition_name.size();
+    std::size_t bytes = sizeof *this + layout_.deriver().Footprint() +
+                        table().data_directory.size() + table().default_partition_name.size();
     for (const paimon::Field& field : table().fields) {
       bytes += sizeof field + (kCopies * (field.name.size() + field.type_name.size() +
                                           (field.default_value ? field.default_value->size() : 0)));
@@ -156,12 +157,13 @@ class PaimonPlan final : public Plan {
 
 absl::StatusOr<std::shared_ptr<const Plan>> CompilePaimon(std::string_view schema_json,
                                                           const RowOrder& order,
+                                                          const Derivation& derivation,
                                                           const Limits& limits) {
   if (order.kind != RowOrder::Kind::kAsGiven)
     return Error(Reason::kInvalidSpec, "rows can be ordered only for Iceberg tables");
   PARTITIOND_ASSIGN_OR_RETURN(paimon::Table table, paimon::Table::Parse(schema_json, limits));
   auto plan = std::make_shared<PaimonPlan>(std::move(table), limits);
-  PARTITIOND_RETURN_IF_ERROR(plan->Bind());
+  PARTITIOND_RETURN_IF_ERROR(plan->Bind(derivation));
   return plan;
 }
 

@@ -11,6 +11,7 @@ namespace partitiond {
 
 absl::StatusOr<std::shared_ptr<const Plan>> CompilePaimon(std::string_view schema_json,
                                                           const RowOrder& order,
+                                                          const Derivation& derivation,
                                                           const Limits& limits);
 
 }  // namespace partitiond

@@ -1,6 +1,7 @@
 #include "partitiond/plan/plan.h"
 
 #include "partitiond/base/error.h"
+#include "partitiond/expr/registry.h"
 #include "partitiond/plan/assigner.h"
 #include "partitiond/plan/definition.h"
 
@@ -19,6 +20,21 @@ absl::StatusOr<std::shared_ptr<const Plan>> Plan::Compile(const Spec& spec, cons
     PARTITIOND_ASSIGN_OR_RETURN(const Definition definition, Definition::Of(spec, limits));
     return definition.Compile(limits);
   });
+}
+
+std::vector<FunctionInfo> ListFunctions() {
+  std::vector<FunctionInfo> functions;
+  functions.reserve(expr::Functions().size());
+  for (const expr::Function& function : expr::Functions())
+    functions.push_back({function.names, function.signature, function.family});
+  return functions;
+}
+
+absl::StatusOr<PartitionResult> Plan::Evaluate(const Batch& /*batch*/,
+                                               const EvaluateOptions& /*options*/) const {
+  return Error(
+      Reason::kInvalidRequest,
+      "only a spec with no table can be evaluated; Partition returns a table's derived columns");
 }
 
 absl::StatusOr<std::unique_ptr<Assigner>> Plan::OpenAssigner(const AssignOptions& /*options*/,

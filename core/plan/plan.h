@@ -15,6 +15,7 @@
 #include "partitiond/column/bad_rows.h"
 #include "partitiond/column/batch.h"
 #include "partitiond/column/column.h"
+#include "partitiond/column/input.h"
 #include "partitiond/column/read_options.h"
 #include "partitiond/layout/groups.h"
 #include "partitiond/plan/description.h"
@@ -57,12 +58,6 @@ struct PartitionOptions {
 struct ProjectOptions {
   std::optional<Batch> tuples;    // with a column for each field of an Iceberg partition
   std::int32_t bucket_count = 0;  // of a Paimon file; zero means the table's
-};
-
-// A column as it was partitioned, with nulls in bad rows.
-struct ReturnedColumn {
-  std::vector<std::string> path;
-  Column values;
 };
 
 // One partition field's values over all groups.
@@ -110,11 +105,29 @@ struct PartitionResult {
 
   std::vector<FieldSummary> summaries;  // on request
 
-  std::vector<ReturnedColumn> returned_columns;
+  std::vector<ReturnedColumn> returned_columns;  // with nulls in bad rows
+  std::optional<std::int64_t> now_nanos;         // if an expression read it
   std::vector<std::string> absent_columns;
   std::vector<std::string> undecided_columns;  // no JSON row shows whether they are absent
   BadRows bad_rows;
 };
+
+struct EvaluateOptions {
+  ReadOptions read;
+  // Unset gives microseconds, or nanoseconds for a column in which some value needs them.
+  std::optional<TimeUnit> time_unit;
+  // Give each value as JSON text, in which every timestamp is exact.
+  bool json = false;
+};
+
+// One built-in function.
+struct FunctionInfo {
+  std::vector<std::string_view> names;
+  std::string_view signature;
+  std::string_view family;
+};
+
+std::vector<FunctionInfo> ListFunctions();
 
 class Assigner;
 struct AssignOptions;
@@ -128,13 +141,17 @@ class Plan : public std::enable_shared_from_this<Plan> {
 
   virtual const Description& description() const = 0;
 
-  // This and the next two obey the thread's WorkScope, and return its error rather than throwing.
+  // This and the next three obey the thread's WorkScope, and return its error rather than throwing.
   virtual absl::StatusOr<PartitionResult> Partition(const Batch& batch,
                                                     const PartitionOptions& options) const = 0;
 
   // `filter_json` is an Iceberg predicate.
   virtual absl::StatusOr<Projection> Project(std::string_view filter_json,
                                              const ProjectOptions& options = {}) const = 0;
+
+  // For a spec with no table. The derived columns come back as `returned_columns`, with no groups.
+  virtual absl::StatusOr<PartitionResult> Evaluate(const Batch& batch,
+                                                   const EvaluateOptions& options) const;
 
   // An assigner with no index loaded, for a Paimon table that needs one. See assigner.h.
   virtual absl::StatusOr<std::unique_ptr<Assigner>> OpenAssigner(const AssignOptions& options,

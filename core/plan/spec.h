@@ -9,6 +9,8 @@
 #include <variant>
 #include <vector>
 
+#include "partitiond/expr/environment.h"
+
 // The ways to give a table's definition. The text is needed only while a plan is made from it.
 namespace partitiond {
 
@@ -35,6 +37,27 @@ struct PaimonSchema {
   std::string_view json;
 };
 
+// For a spec that only has expressions to evaluate.
+struct NoTable {};
+
+// Columns that are computed from a batch's before it is partitioned, and all that they can name.
+struct Derivation {
+  struct Lookup {
+    std::string_view name;
+    std::string_view columns;  // as in ShortForm
+    std::string_view json_lines;
+  };
+
+  // As in ShortForm, or as an Iceberg schema. With neither, a ShortForm's own columns.
+  std::string_view input_columns;
+  std::string_view input_schema_json;
+  std::vector<expr::ColumnText> columns;
+  std::vector<expr::UserFunction> functions;
+  std::vector<Lookup> lookups;
+  std::string_view metadata_columns;  // as in ShortForm
+  expr::Defaults defaults;
+};
+
 // How to order the rows within each group.
 struct RowOrder {
   enum class Kind : std::uint8_t { kAsGiven, kTable, kZOrder, kHilbert };
@@ -51,13 +74,14 @@ struct RowOrder {
 };
 
 struct Spec {
-  using Table = std::variant<IcebergTable, IcebergParts, ShortForm, PaimonSchema>;
+  using Table = std::variant<IcebergTable, IcebergParts, ShortForm, PaimonSchema, NoTable>;
 
   template <std::convertible_to<Table> Form>
   Spec(Form form, RowOrder row_order = {}) : table(std::move(form)), order(std::move(row_order)) {}
 
   Table table;
   RowOrder order;
+  Derivation derivation;
 };
 
 }  // namespace partitiond

@@ -5,7 +5,7 @@
 
 #include "partitiond/base/error.h"
 #include "partitiond/column/order.h"
-#include "partitiond/column/read.h"
+#include "partitiond/plan/expansion.h"
 
 namespace partitiond {
 
@@ -24,13 +24,30 @@ Validity GoodRows(const InputBatch& batch) {
   return good;
 }
 
+PartitionResult StartResult(const InputBatch& batch) {
+  PartitionResult result{.row_count = batch.row_count,
+                         .returned_columns = batch.other_derived,
+                         .now_nanos = batch.now_nanos,
+                         .absent_columns = batch.absent,
+                         .undecided_columns = batch.undecided,
+                         .bad_rows = batch.bad_rows};
+  const Validity good_rows = batch.other_derived.empty() ? Validity() : GoodRows(batch);
+  for (ReturnedColumn& column : result.returned_columns)
+    column.values = column.values.WithValidity(Intersect(column.values.validity(), good_rows));
+  if (!batch.expansion) return result;
+  result.row_count = batch.expansion->source_count;
+  result.source_rows = Column::Of({Kind::kInt}, batch.expansion->source_rows);
+  result.bad_rows = batch.expansion->bad_source_rows;
+  return result;
+}
+
 absl::StatusOr<PartitionResult> GroupBatch(InputBatch batch, std::span<const InputColumn> inputs,
                                            std::span<const Column> row_tuples,
                                            std::span<const SortColumn> order,
                                            const PartitionOptions& options) {
-  if (!options.read.report_bad_rows) PARTITIOND_RETURN_IF_ERROR(FirstBadRow(batch.bad_rows));
-  PartitionResult result{.row_count = batch.row_count,
-                         .groups = GroupRows(row_tuples, batch.row_count, batch.bad_rows)};
+  PARTITIOND_RETURN_IF_ERROR(SettleBadRows(batch, options.read.report_bad_rows));
+  PartitionResult result = StartResult(batch);
+  result.groups = GroupRows(row_tuples, batch.row_count, batch.bad_rows);
   result.tuples = TakeRows(row_tuples, result.groups.FirstRows());
   const Reservation room_for_text(RoomForText(result.tuples));
   result.keys = GroupKeys(result.tuples, result.groups.size());
@@ -52,11 +69,6 @@ absl::StatusOr<PartitionResult> GroupBatch(InputBatch batch, std::span<const Inp
       result.returned_columns.push_back({inputs[input].Names(), without_bad_rows(column.values)});
     }
   }
-  for (const std::size_t input : batch.absent) result.absent_columns.push_back(inputs[input].name);
-  for (const std::size_t input : batch.undecided) {
-    result.undecided_columns.push_back(inputs[input].name);
-  }
-  result.bad_rows = std::move(batch.bad_rows);
   return result;
 }
 

@@ -16,6 +16,9 @@ std::size_t RoomForText(std::span<const Column> tuples);
 // Null for each bad row.
 Validity GoodRows(const InputBatch& batch);
 
+// What a result says of a batch whose bad rows are settled, before any row is placed.
+PartitionResult StartResult(const InputBatch& batch);
+
 // What every table format does once each row has its tuple: applies the bad-row policy, groups and
 // orders the rows, and fills all of the result that does not depend on the format.
 absl::StatusOr<PartitionResult> GroupBatch(InputBatch batch, std::span<const InputColumn> inputs,

@@ -138,6 +138,19 @@ void AddLimitFlags(FlagGroup flags, Settings& settings) {
               "Levels of structs in a schema or a batch");
   flags.Size("max-column-bytes", limits.max_column_bytes, 1, kMaxBufferBytes,
              "One column's values, once dictionaries and views are resolved");
+  flags.Size("max-expression-bytes", limits.max_expression_bytes, 1, kMaxBufferBytes,
+             "The text of one expression");
+  flags.Count("max-expression-depth", limits.max_expression_depth, 1, 1024,
+              "Levels of calls, operators and brackets");
+  flags.Count("max-expression-terms", limits.max_expression_terms, 1, 1 << 24,
+              "Terms in a spec's expressions, with user functions inlined");
+  flags.Size("max-expression-work", limits.max_expression_work, 1, kMaxMemoryBytes,
+             "Values and bytes that expressions go through for one batch");
+  flags.Count("max-array-size", limits.max_array_size, 1, 1 << 30, "Elements in one array");
+  flags.Count("max-lambda-steps", limits.max_lambda_steps, 1, 1 << 30,
+              "Applications of lambdas for one row");
+  flags.Size("max-value-bytes", limits.max_value_bytes, 1, kMaxBufferBytes,
+             "One text or binary value that an expression makes");
   flags.Size("max-batch-memory", settings.max_batch_memory, 1, kMaxMemoryBytes,
              "Memory to work on one batch, its request and reply included");
   flags.Size("max-working-memory", settings.max_working_memory, 1, kMaxMemoryBytes,

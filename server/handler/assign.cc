@@ -76,7 +76,7 @@ absl::Status Assign(Exchange& exchange, const v1::Batch& message, AssignSession&
     auto& response = exchange.New<Response>();
     if (const auto* result = std::get_if<PartitionResult>(&assignment)) {
       return exchange.ReplyWithResult(*session.plan, *result, session.packed,
-                                      *response.mutable_result(), response);
+                                      response.mutable_result(), response);
     }
     const auto& missing = std::get<Column>(assignment);
     const Reservation reply_strings(missing.TotalBytes());

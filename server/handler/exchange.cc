@@ -59,7 +59,11 @@ absl::Status Exchange::ParseInto(google::protobuf::Message& message) {
 
 absl::StatusOr<std::shared_ptr<const Plan>> Exchange::PlanFor(const v1::Spec& spec) {
   PARTITIOND_ASSIGN_OR_RETURN(const Spec table, wire::ReadSpec(spec, limits()));
-  PARTITIOND_ASSIGN_OR_RETURN(PlanCache::Lookup lookup, plans_.Get(table));
+  return PlanFor(table);
+}
+
+absl::StatusOr<std::shared_ptr<const Plan>> Exchange::PlanFor(const Spec& spec) {
+  PARTITIOND_ASSIGN_OR_RETURN(PlanCache::Lookup lookup, plans_.Get(spec));
   outcome_.cache_hit = lookup.hit;
   return std::move(lookup.plan);
 }
@@ -78,15 +82,19 @@ absl::Status Exchange::Reply(const google::protobuf::MessageLite& message) {
 }
 
 absl::Status Exchange::ReplyWithResult(const Plan& plan, const PartitionResult& result, bool packed,
-                                       v1::PartitionResult& slot,
+                                       std::variant<v1::PartitionResult*, v1::Evaluation*> slot,
                                        const google::protobuf::MessageLite& message) {
   const std::size_t least_size = wire::LeastResultSize(plan.description(), result, packed);
   PARTITIOND_RETURN_IF_ERROR(CheckReplySize(least_size));
   // Unpacked values are spelled in JSON too.
   const Reservation reply_strings(packed ? least_size : 2 * least_size);
-  wire::WriteResult(plan.description(), result, packed, slot);
+  if (auto* const* evaluation = std::get_if<v1::Evaluation*>(&slot)) {
+    wire::WriteEvaluation(result, packed, **evaluation);
+  } else {
+    wire::WriteResult(plan.description(), result, packed, *std::get<v1::PartitionResult*>(slot));
+  }
   outcome_.batch = {.rows = result.row_count,
-                    .bad_rows = static_cast<std::size_t>(slot.bad_rows().rows_size()),
+                    .bad_rows = result.bad_rows.Rows().size(),
                     .groups = result.groups.size()};
   return Reply(message);
 }

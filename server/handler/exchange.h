@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <variant>
 
 #include "partitiond/base/error.h"
 #include "partitiond/handler/handler.h"
@@ -41,11 +42,12 @@ class Exchange {
   }
 
   absl::StatusOr<std::shared_ptr<const Plan>> PlanFor(const v1::Spec& spec);
+  absl::StatusOr<std::shared_ptr<const Plan>> PlanFor(const Spec& spec);
 
   absl::Status Reply(const google::protobuf::MessageLite& message);
   // Writes `result` to `slot`, which is within `message`, and replies with that.
   absl::Status ReplyWithResult(const Plan& plan, const PartitionResult& result, bool packed,
-                               v1::PartitionResult& slot,
+                               std::variant<v1::PartitionResult*, v1::Evaluation*> slot,
                                const google::protobuf::MessageLite& message);
 
  private:

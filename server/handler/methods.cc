@@ -35,7 +35,7 @@ absl::Status PlaceRows(Exchange& exchange, const CallState& state, const v1::Bat
   PARTITIOND_ASSIGN_OR_RETURN(const PartitionResult result,
                               state.plan->Partition(batch, state.options));
   auto& response = exchange.New<Response>();
-  return exchange.ReplyWithResult(*state.plan, result, state.packed, *response.mutable_result(),
+  return exchange.ReplyWithResult(*state.plan, result, state.packed, response.mutable_result(),
                                   response);
 }
 
@@ -95,11 +95,42 @@ absl::Status Project(Exchange& exchange, CallState& /*state*/) {
   return exchange.Reply(response);
 }
 
+absl::Status Evaluate(Exchange& exchange, CallState& /*state*/) {
+  PARTITIOND_ASSIGN_OR_RETURN(const auto* request, exchange.Parse<v1::EvaluateRequest>());
+  Spec spec(NoTable{});
+  PARTITIOND_ASSIGN_OR_RETURN(spec.derivation,
+                              wire::ReadDerivation(request->derivation(), exchange.limits()));
+  PARTITIOND_ASSIGN_OR_RETURN(const auto plan, exchange.PlanFor(spec));
+  const Reservation copied_options(request->options().ByteSizeLong());
+  PARTITIOND_ASSIGN_OR_RETURN(const EvaluateOptions options,
+                              wire::ReadEvaluateOptions(request->options(), exchange.limits()));
+  wire::BatchReader reader(exchange.limits());
+  PARTITIOND_ASSIGN_OR_RETURN(const Batch batch, reader.Read(request->batch()));
+  PARTITIOND_ASSIGN_OR_RETURN(const PartitionResult result, plan->Evaluate(batch, options));
+  auto& response = exchange.New<v1::EvaluateResponse>();
+  return exchange.ReplyWithResult(*plan, result, request->options().packed(),
+                                  response.mutable_evaluation(), response);
+}
+
+absl::Status AnswerListFunctions(Exchange& exchange, CallState& /*state*/) {
+  PARTITIOND_RETURN_IF_ERROR(exchange.Parse<v1::ListFunctionsRequest>().status());
+  auto& response = exchange.New<v1::ListFunctionsResponse>();
+  for (const FunctionInfo& function : ListFunctions()) {
+    v1::FunctionInfo& written = *response.add_functions();
+    for (const std::string_view name : function.names) *written.add_names() = name;
+    *written.mutable_signature() = function.signature;
+    *written.mutable_family() = function.family;
+  }
+  return exchange.Reply(response);
+}
+
 constexpr std::array kMethods = {
     Method{.name = "Partition", .answer = Partition},
     Method{.name = "PartitionStream", .streaming = true, .answer = PartitionStream},
     Method{.name = "Describe", .answer = Describe},
     Method{.name = "Project", .answer = Project},
+    Method{.name = "Evaluate", .answer = Evaluate},
+    Method{.name = "ListFunctions", .answer = AnswerListFunctions},
     Method{.name = "AssignBuckets",
            .streaming = true,
            .answer = AssignBuckets,

@@ -39,13 +39,18 @@ absl::Status BatchReader::Malformed(std::string cause) const {
 }
 
 absl::StatusOr<Batch> BatchReader::Read(const v1::Batch& message) {
-  if (message.has_json_lines()) return JsonBatch{message.json_lines()};
-  if (!message.has_columns()) {
+  if (message.form_case() == v1::Batch::FORM_NOT_SET) {
     return Error(Reason::kInvalidRequest, "the request has no batch: set columns or json_lines");
   }
-  ColumnBatch batch;
-  if (message.columns().has_row_count()) batch.row_count = message.columns().row_count();
-  PARTITIOND_RETURN_IF_ERROR(ReadColumns(message.columns().columns(), batch.columns));
+  ColumnBatch columns;
+  if (message.columns().has_row_count()) columns.row_count = message.columns().row_count();
+  PARTITIOND_RETURN_IF_ERROR(ReadColumns(message.columns().columns(), columns.columns));
+  Batch batch = message.has_columns() ? Batch(std::move(columns)) : JsonBatch{message.json_lines()};
+  const v1::BatchContext& context = message.context();
+  if (context.has_now_nanos()) batch.context.now_nanos = context.now_nanos();
+  batch.context.metadata_json = context.metadata_json();
+  PARTITIOND_RETURN_IF_ERROR(
+      ReadColumns(context.metadata_columns(), batch.context.metadata_columns));
   return batch;
 }
 

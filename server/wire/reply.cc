@@ -11,7 +11,8 @@ namespace {
 
 constexpr std::size_t kMaxFaultTextBytes = 1024;
 
-std::size_t LeastColumnSize(const Column& column, bool packed) {
+std::size_t LeastColumnSize(const Values& values, bool packed) {
+  const Column& column = values.column();
   if (packed) return ExportedSize(column);
   return column.size() + (column.type().holds_bytes() ? column.TotalBytes() : 0);
 }
@@ -72,9 +73,20 @@ void WriteBadRows(const BadRows& bad_rows, v1::BadRows& out) {
   }
 }
 
+template <class Message>
+void WriteFateOfRows(const PartitionResult& result, bool packed, Message& out) {
+  out.set_row_count(result.row_count);
+  if (result.source_rows) WriteColumn("", *result.source_rows, packed, *out.mutable_source_rows());
+  for (const std::string& name : result.absent_columns) out.add_absent_columns(name);
+  for (const std::string& name : result.undecided_columns) out.add_undecided_columns(name);
+  if (!result.bad_rows.empty()) WriteBadRows(result.bad_rows, *out.mutable_bad_rows());
+  if (result.now_nanos) out.set_now_nanos(*result.now_nanos);
+}
+
 }  // namespace
 
-void WriteColumn(const std::string& name, const Column& column, bool packed, v1::Column& out) {
+void WriteColumn(const std::string& name, const Values& values, bool packed, v1::Column& out) {
+  const Column& column = values.column();
   out.set_name(name);
   if (packed) {
     WriteArrow(column, *out.mutable_arrow());
@@ -110,7 +122,7 @@ std::size_t LeastResultSize(const Description& description, const PartitionResul
 void WriteResult(const Description& description, const PartitionResult& result, bool packed,
                  v1::PartitionResult& out) {
   out.set_spec_id(description.spec_id);
-  out.set_row_count(result.row_count);
+  WriteFateOfRows(result, packed, out);
   if (packed) {
     WritePackedGroups(description, result, *out.mutable_packed_groups());
   } else {
@@ -128,15 +140,17 @@ void WriteResult(const Description& description, const PartitionResult& result, 
     for (const std::string& name : column.path) written.add_path(name);
     WriteColumn(column.path.back(), column.values, packed, *written.mutable_column());
   }
-  for (const std::string& name : result.absent_columns) out.add_absent_columns(name);
-  for (const std::string& name : result.undecided_columns) out.add_undecided_columns(name);
-  if (!result.bad_rows.empty()) WriteBadRows(result.bad_rows, *out.mutable_bad_rows());
   if (description.sort_order_id) out.set_sort_order_id(*description.sort_order_id);
   if (result.sort_keys) WriteColumn("", *result.sort_keys, packed, *out.mutable_sort_keys());
   if (result.writers) WriteColumn("", *result.writers, packed, *out.mutable_writers());
-  if (result.source_rows) WriteColumn("", *result.source_rows, packed, *out.mutable_source_rows());
   if (result.kinds) WriteColumn("", *result.kinds, packed, *out.mutable_kinds());
   for (const FieldSummary& summary : result.summaries) WriteSummary(summary, *out.add_summaries());
+}
+
+void WriteEvaluation(const PartitionResult& result, bool packed, v1::Evaluation& out) {
+  WriteFateOfRows(result, packed, out);
+  for (const ReturnedColumn& column : result.returned_columns)
+    WriteColumn(column.path.back(), column.values, packed, *out.add_columns());
 }
 
 void WriteProjection(const Description& description, Projection projection, v1::Projection& out) {
@@ -159,6 +173,14 @@ void WriteDescription(const Description& description, v1::Description& out) {
   out.set_sort_order_json(description.sort_order_json);
   out.set_bucket_mode(description.bucket_mode);
   out.set_bucket_count(description.bucket_count);
+  for (const auto& [name, type] : description.derived) {
+    v1::DerivedColumnType& written = *out.add_derived_columns();
+    written.set_name(name);
+    written.set_type(type);
+  }
+  for (const std::string& key : description.metadata_keys) out.add_metadata_keys(key);
+  out.set_reads_now(description.reads_now);
+  out.set_explodes(description.explodes);
   for (const Description::Field& field : description.fields) {
     v1::PartitionField& written = *out.add_fields();
     written.set_field_id(field.field_id);

@@ -18,7 +18,10 @@ std::size_t LeastResultSize(const Description& description, const PartitionResul
 void WriteResult(const Description& description, const PartitionResult& result, bool packed,
                  v1::PartitionResult& out);
 
-void WriteColumn(const std::string& name, const Column& column, bool packed, v1::Column& out);
+void WriteColumn(const std::string& name, const Values& values, bool packed, v1::Column& out);
+
+// LeastResultSize holds for this too.
+void WriteEvaluation(const PartitionResult& result, bool packed, v1::Evaluation& out);
 
 void WriteProjection(const Description& description, Projection projection, v1::Projection& out);
 

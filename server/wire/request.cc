@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "partitiond/base/error.h"
 
 namespace partitiond::wire {
@@ -29,6 +31,7 @@ absl::StatusOr<Spec::Table> ReadTable(const v1::Spec& message) {
     case v1::Spec::kPaimonSchema:
       return PaimonSchema{message.paimon_schema().json()};
     case v1::Spec::TABLE_NOT_SET:
+      if (message.has_derivation()) return NoTable{};
       break;
   }
   return Error(
@@ -62,6 +65,19 @@ std::optional<ObjectStorageLayout> ReadLocations(const v1::PartitionOptions& opt
                              .first_number = layout.first_number()};
 }
 
+absl::StatusOr<ReadOptions> ReadReadOptions(const v1::ReadOptions& read, const Limits& limits) {
+  if (!v1::BadRowPolicy_IsValid(read.bad_rows())) {
+    return Error(Reason::kInvalidRequest,
+                 fmt::format("{} is not a bad row policy", static_cast<int>(read.bad_rows())));
+  }
+  if (std::cmp_greater(read.may_be_absent_size(), limits.max_columns)) {
+    return LimitError("the number of names in may_be_absent", limits.max_columns, "max-columns");
+  }
+  return ReadOptions{.zone = read.zone(),
+                     .may_be_absent = {read.may_be_absent().begin(), read.may_be_absent().end()},
+                     .report_bad_rows = read.bad_rows() == v1::BAD_ROW_POLICY_REPORT};
+}
+
 std::vector<BucketCount> ReadBucketCounts(const v1::PartitionOptions& options) {
   std::vector<BucketCount> counts;
   counts.reserve(options.bucket_counts_size());
@@ -87,34 +103,62 @@ absl::StatusOr<Spec> ReadSpec(const v1::Spec& message, const Limits& limits) {
                           .min = column.has_min() ? std::optional(column.min()) : std::nullopt,
                           .max = column.has_max() ? std::optional(column.max()) : std::nullopt});
   }
-  return Spec(table, std::move(order));
+  Spec spec(table, std::move(order));
+  PARTITIOND_ASSIGN_OR_RETURN(spec.derivation, ReadDerivation(message.derivation(), limits));
+  return spec;
+}
+
+absl::StatusOr<Derivation> ReadDerivation(const v1::Derivation& message, const Limits& limits) {
+  if (std::cmp_greater(
+          std::max({message.columns_size(), message.functions_size(), message.lookups_size()}),
+          limits.max_columns)) {
+    return LimitError("the number of derived columns, functions or lookup tables",
+                      limits.max_columns, "max-columns");
+  }
+  Derivation derivation{.input_columns = message.input_columns(),
+                        .input_schema_json = message.input_schema_json(),
+                        .metadata_columns = message.metadata_columns(),
+                        .defaults = {.little_endian = message.little_endian(),
+                                     .record_column = message.record_column(),
+                                     .descriptor_set = message.descriptor_set()}};
+  if (message.has_array_delimiter())
+    derivation.defaults.array_delimiter = message.array_delimiter();
+  if (message.has_array_brackets()) derivation.defaults.array_brackets = message.array_brackets();
+  for (const v1::DerivedColumn& column : message.columns())
+    derivation.columns.push_back({column.expression(), column.default_expression()});
+  for (const v1::UserFunction& function : message.functions())
+    derivation.functions.push_back(
+        {function.name(), function.parameters(), function.return_type(), function.body()});
+  for (const v1::LookupTable& lookup : message.lookups())
+    derivation.lookups.push_back({lookup.name(), lookup.columns(), lookup.json_lines()});
+  return derivation;
+}
+
+absl::StatusOr<EvaluateOptions> ReadEvaluateOptions(const v1::EvaluateOptions& message,
+                                                    const Limits& limits) {
+  EvaluateOptions options{.json = message.json()};
+  PARTITIOND_ASSIGN_OR_RETURN(options.read, ReadReadOptions(message.read(), limits));
+  if (message.time_unit() == v1::TIME_UNIT_MICROSECONDS) options.time_unit = TimeUnit::kMicros;
+  if (message.time_unit() == v1::TIME_UNIT_NANOSECONDS) options.time_unit = TimeUnit::kNanos;
+  if (options.time_unit || message.time_unit() == v1::TIME_UNIT_UNSPECIFIED) return options;
+  return Error(Reason::kInvalidRequest, "the time unit must be microseconds or nanoseconds");
 }
 
 absl::StatusOr<PartitionOptions> ReadPartitionOptions(const v1::PartitionOptions& message,
                                                       const Limits& limits) {
-  const v1::ReadOptions& read = message.read();
-  if (!v1::BadRowPolicy_IsValid(read.bad_rows())) {
-    return Error(Reason::kInvalidRequest,
-                 fmt::format("{} is not a bad row policy", static_cast<int>(read.bad_rows())));
-  }
-  if (std::cmp_greater(read.may_be_absent_size(), limits.max_columns)) {
-    return LimitError("the number of names in may_be_absent", limits.max_columns, "max-columns");
-  }
+  PARTITIOND_ASSIGN_OR_RETURN(ReadOptions read, ReadReadOptions(message.read(), limits));
   if (message.ByteSizeLong() > limits.max_spec_bytes) {
     return LimitError("the options' size in bytes", limits.max_spec_bytes, "max-spec-bytes");
   }
-  return PartitionOptions{
-      .read = {.zone = read.zone(),
-               .may_be_absent = {read.may_be_absent().begin(), read.may_be_absent().end()},
-               .report_bad_rows = read.bad_rows() == v1::BAD_ROW_POLICY_REPORT},
-      .group_ids = message.group_ids(),
-      .row_tuples = message.row_tuples(),
-      .return_converted_columns = message.return_converted_columns(),
-      .sort_keys = message.sort_keys(),
-      .summaries = message.summaries(),
-      .locations = ReadLocations(message),
-      .bucket_counts = ReadBucketCounts(message),
-      .writer_count = message.writer_count()};
+  return PartitionOptions{.read = std::move(read),
+                          .group_ids = message.group_ids(),
+                          .row_tuples = message.row_tuples(),
+                          .return_converted_columns = message.return_converted_columns(),
+                          .sort_keys = message.sort_keys(),
+                          .summaries = message.summaries(),
+                          .locations = ReadLocations(message),
+                          .bucket_counts = ReadBucketCounts(message),
+                          .writer_count = message.writer_count()};
 }
 
 absl::StatusOr<AssignOptions> ReadAssignOptions(const v1::OpenAssigner& message,

@@ -16,6 +16,11 @@ absl::StatusOr<Spec> ReadSpec(const v1::Spec& message, const Limits& limits);
 absl::StatusOr<PartitionOptions> ReadPartitionOptions(const v1::PartitionOptions& message,
                                                       const Limits& limits);
 
+absl::StatusOr<Derivation> ReadDerivation(const v1::Derivation& message, const Limits& limits);
+
+absl::StatusOr<EvaluateOptions> ReadEvaluateOptions(const v1::EvaluateOptions& message,
+                                                    const Limits& limits);
+
 absl::StatusOr<AssignOptions> ReadAssignOptions(const v1::OpenAssigner& message,
                                                 const Limits& limits);
 

@@ -63,7 +63,7 @@ TEST_F(Arrow, NanosecondsRoundDownAndComeBack) {
   const PartitionResult rounded =
       Partition(spec, ColumnBatch{{Of<std::int64_t>("tsn:", {-1})}}).value();
   EXPECT_THAT(JsonOf(rounded.tuples[0]), ElementsAre(R"("1969-12-31")"));
-  EXPECT_THAT(JsonOf(rounded.returned_columns.at(0).values),
+  EXPECT_THAT(JsonOf(rounded.returned_columns.at(0).values.column()),
               ElementsAre(R"("1969-12-31T23:59:59.999999")"));
 
   const ColumnBatch exact{{Of<std::int64_t>("tsn:", {-1000, 1}, "10")}};

@@ -136,12 +136,12 @@ TEST(JsonRows, AMissingKeyTakesTheWriteDefault) {
   const PartitionResult result = Partition(spec, JsonBatch{"{}\n{\"v\":\"y\"}\n{\"v\":null}"},
                                            {.read = {.report_bad_rows = true}})
                                      .value();
-  EXPECT_THAT(JsonOf(result.returned_columns.at(0).values),
+  EXPECT_THAT(JsonOf(result.returned_columns.at(0).values.column()),
               ElementsAre(R"("x")", R"("y")", "null"));
   EXPECT_THAT(result.bad_rows.Rows(), ElementsAre(2));
   const auto absent =
       Partition(spec, ColumnBatch{.row_count = 2}, {.read = {.may_be_absent = {"v"}}});
-  EXPECT_THAT(JsonOf(absent.value().returned_columns.at(0).values),
+  EXPECT_THAT(JsonOf(absent.value().returned_columns.at(0).values.column()),
               ElementsAre(R"("x")", R"("x")"));
 }
 

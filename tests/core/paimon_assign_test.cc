@@ -436,8 +436,9 @@ TEST(PaimonCrossPartition, ARowSentToItsOldPlaceKeepsARetractionAndTakesThatPart
               ElementsAre(R"([{"kind":"+I","partition":{"p":null},"bucket":4}])",
                           R"([{"kind":"-D","partition":{"p":null},"bucket":4}])"));
   EXPECT_EQ(absl::OkStatus(), stream->Assign(rows, [](const Assignment& assignment) {
-    EXPECT_THAT(JsonOf(std::get<PartitionResult>(assignment).returned_columns.at(0).values),
-                ElementsAre("null", "null"));
+    EXPECT_THAT(
+        JsonOf(std::get<PartitionResult>(assignment).returned_columns.at(0).values.column()),
+        ElementsAre("null", "null"));
     return absl::OkStatus();
   }));
   EXPECT_THAT(MessageOf(stream.Assign(JsonBatch{R"({"id":1,"p":2,"op":"x"})"})),

@@ -87,7 +87,7 @@ TEST(PaimonFixed, ARoundedKeyComesBack) {
   const PartitionResult result =
       Partition(PaimonSchema{schema}, JsonBatch{R"({"t":"1969-12-31T23:59:59.999999"})"}).value();
   ASSERT_EQ(result.returned_columns.size(), 1);
-  EXPECT_EQ(result.returned_columns[0].values.values<std::int64_t>()[0], -1000);
+  EXPECT_EQ(result.returned_columns[0].values.column().values<std::int64_t>()[0], -1000);
 }
 
 TEST(PaimonFixed, BadSchemasSayWhyAndKeepSecrets) {

@@ -6,7 +6,8 @@ namespace partitiond::expr {
 
 Bound Cast(Call& call, const NodePtr& node, const DataType& type) {
   if (node->type == type) return node;
-  if (node->type == Tag::kInt && type == Tag::kBigInt) return Map(type, {node}, [](std::int32_t value) -> std::int64_t { return value; });
+  if (node->type == Tag::kInt && type == Tag::kBigInt)
+    return Map(type, {node}, [](std::int32_t value) -> std::int64_t { return value; });
   return call.Refuse("there is no such cast");
 }
 

@@ -10,9 +10,11 @@ namespace partitiond::expr {
 
 // The entry of a function that has fixed types, and whose rule is as Map takes it.
 template <class Rule>
-Function Scalar(std::vector<std::string_view> names, std::string_view signature, const std::vector<DataType>& parameters, const DataType& result, Rule rule) {
+Function Scalar(std::vector<std::string_view> names, std::string_view signature,
+                const std::vector<DataType>& parameters, const DataType& result, Rule rule) {
   return {std::move(names), signature, parameters.size(), [=](Call& call) -> Bound {
-            PARTITIOND_ASSIGN_OR_RETURN(const std::vector<NodePtr> arguments, call.Args(parameters));
+            PARTITIOND_ASSIGN_OR_RETURN(const std::vector<NodePtr> arguments,
+                                        call.Args(parameters));
             return Map(result, arguments, rule);
           }};
 }

@@ -1,0 +1,127 @@
+#include "partitiond/plan/derived_short_form.h"
+
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <string>
+#include <utility>
+
+#include "partitiond/base/error.h"
+#include "partitiond/column/names.h"
+#include "partitiond/expr/boundary.h"
+#include "partitiond/expr/parser.h"
+#include "partitiond/iceberg/schema.h"
+#include "partitiond/plan/iceberg_plan.h"
+
+namespace partitiond {
+namespace {
+
+using expr::Syntax;
+
+std::string QuotedName(const std::string& name) {
+  return fmt::format(R"("{}")", absl::StrReplaceAll(name, {{"\"", "\"\""}}));
+}
+
+// Whether it is a column's name or a number, as the short form has them without expressions.
+bool IsPlain(const Syntax& syntax) {
+  using enum Syntax::Form;
+  return syntax.form == kName || syntax.form == kNumber ||
+         (syntax.form == kMember && IsPlain(syntax.children.front()));
+}
+
+bool IsTransform(const Syntax& syntax) {
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"identity", "bucket", "truncate", "year", "years", "month",
+                                       "months", "day", "days", "hour", "hours", "void"});
+  return syntax.form == Syntax::Form::kCall &&
+         std::ranges::any_of(kNames, [&](auto name) { return SameButForCase(name, syntax.text); });
+}
+
+// The partition fields, with each expression moved to `expressions` and its name in its place.
+absl::StatusOr<std::string> HoistExpressions(std::string_view fields,
+                                             std::deque<std::string>& expressions,
+                                             const Limits& limits) {
+  PARTITIOND_ASSIGN_OR_RETURN(const std::vector<Syntax> items, expr::ParseList(fields, limits));
+  std::vector<std::string> plain;
+  for (const Syntax& item : items) {
+    const bool is_named = item.form == Syntax::Form::kNamed;
+    const Syntax& term = is_named ? item.children.front() : item;
+    const auto hoisted = [&](const Syntax& source, const std::string& name) {
+      if (IsPlain(source)) return std::string(source.source);
+      if (source.form == Syntax::Form::kField &&
+          source.children.front().form != Syntax::Form::kNumber)
+        return QuotedName(source.children.front().text);
+      expressions.push_back(fmt::format("{} AS {}", source.source, QuotedName(name)));
+      return QuotedName(name);
+    };
+    const std::string own_name = fmt::format("derived_{}", plain.size() + 1);
+    std::string& text = plain.emplace_back();
+    if (IsTransform(term)) {
+      std::vector<std::string> arguments(term.children.size());
+      std::ranges::transform(term.children, arguments.begin(),
+                             [&](const Syntax& argument) { return hoisted(argument, own_name); });
+      text = fmt::format("{}({})", term.text, fmt::join(arguments, ", "));
+    } else {
+      text = hoisted(term, is_named ? item.text : own_name);
+    }
+    if (is_named) text += fmt::format(" as {}", QuotedName(item.text));
+  }
+  return fmt::format("{}", fmt::join(plain, ", "));
+}
+
+absl::StatusOr<std::string> WithDerivedColumns(std::string_view listed, const Deriver& deriver,
+                                               const Limits& limits) {
+  PARTITIOND_ASSIGN_OR_RETURN(const iceberg::Definition definition,
+                              iceberg::DefinitionOfShortForm(listed, "", "", limits));
+  PARTITIOND_ASSIGN_OR_RETURN(const iceberg::Schema schema,
+                              iceberg::Schema::Parse(definition.schema_json, limits));
+  std::string columns(Trimmed(WithoutBom(listed)));
+  for (const auto& [name, node] : deriver.outputs()) {
+    if (schema.FindAsTyped(name) != nullptr) continue;
+    const NestedType type = expr::ExportedType(node->type);
+    if (type.shape != Shape::kLeaf || type.leaf.kind == Kind::kNull) {
+      return Error(Reason::kInvalidSpec,
+                   fmt::format("the expression gives {}, which cannot be partitioned by",
+                               ToString(node->type)),
+                   name);
+    }
+    columns += fmt::format("{}{} {}", columns.empty() || columns.ends_with(',') ? "" : ", ",
+                           QuotedName(name), ToString(type.leaf));
+  }
+  return columns;
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const Plan>> CompileShortForm(const ShortForm& form,
+                                                             const RowOrder& order,
+                                                             Derivation derivation,
+                                                             const Limits& limits) {
+  std::string fields(form.partition_by);
+  std::deque<std::string> expressions;
+  const auto is_plain = [&] {
+    return iceberg::DefinitionOfShortForm(form.columns, fields, "", limits).ok();
+  };
+  const bool may_have_expressions = fields.find_first_of("$'") != std::string::npos ||
+                                    FoldCase(fields).find("now(") != std::string::npos;
+  if (may_have_expressions && !is_plain()) {
+    PARTITIOND_ASSIGN_OR_RETURN(fields, HoistExpressions(form.partition_by, expressions, limits));
+  }
+  for (const std::string& expression : expressions) derivation.columns.push_back({expression});
+  if (derivation.input_columns.empty() && derivation.input_schema_json.empty())
+    derivation.input_columns = form.columns;
+  PARTITIOND_ASSIGN_OR_RETURN(Deriver deriver, Deriver::Compile(derivation, nullptr, limits));
+  std::string columns(form.columns);
+  if (!deriver.outputs().empty()) {
+    PARTITIOND_ASSIGN_OR_RETURN(columns, WithDerivedColumns(form.columns, deriver, limits));
+  }
+  PARTITIOND_ASSIGN_OR_RETURN(
+      const iceberg::Definition definition,
+      iceberg::DefinitionOfShortForm(columns, fields, form.sort_by, limits));
+  return CompileIceberg(definition, order, std::move(deriver), limits);
+}
+
+}  // namespace partitiond

@@ -1,0 +1,334 @@
+#include "partitiond/plan/deriver.h"
+
+#include <absl/time/clock.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "partitiond/base/error.h"
+#include "partitiond/column/names.h"
+#include "partitiond/column/read.h"
+#include "partitiond/column/zone.h"
+#include "partitiond/expr/boundary.h"
+#include "partitiond/iceberg/definition.h"
+#include "partitiond/iceberg/schema.h"
+#include "partitiond/plan/expansion.h"
+
+namespace partitiond {
+namespace {
+
+using Source = expr::Input::Source;
+
+// The failure, said to be within `part` of the request.
+absl::Status Within(std::string_view part, const absl::Status& status,
+                    std::optional<Reason> reason = std::nullopt) {
+  Fault fault = *FaultOf(status);
+  fault.cause = fmt::format("in {}, {}", part, std::string(status.message()));
+  fault.row.reset();
+  fault.field.clear();
+  if (reason && fault.limit.empty()) fault.reason = *reason;
+  return Error(fault);
+}
+
+absl::StatusOr<iceberg::Schema> SchemaOfColumns(std::string_view columns, const Limits& limits) {
+  PARTITIOND_ASSIGN_OR_RETURN(const iceberg::Definition definition,
+                              iceberg::DefinitionOfShortForm(columns, "", "", limits));
+  return iceberg::Schema::Parse(definition.schema_json, limits);
+}
+
+std::vector<NestedType> TypesOf(const iceberg::Schema& schema) {
+  std::vector<NestedType> types(schema.columns().size());
+  std::ranges::transform(schema.columns(), types.begin(),
+                         [](const iceberg::Field* field) { return iceberg::NestedTypeOf(*field); });
+  return types;
+}
+
+const iceberg::Field& FieldAt(const iceberg::Schema& schema, std::span<const std::string> path) {
+  const iceberg::Field* field = nullptr;
+  for (const std::string& name : path)
+    field = *std::ranges::find(field != nullptr ? field->children : schema.columns(), name,
+                               &iceberg::Field::name);
+  return *field;
+}
+
+absl::StatusOr<expr::LookupTable> ReadLookup(const Derivation::Lookup& lookup,
+                                             const Limits& limits) {
+  PARTITIOND_ASSIGN_OR_RETURN(const iceberg::Schema schema,
+                              SchemaOfColumns(lookup.columns, limits));
+  std::vector<InputColumn> inputs;
+  for (const iceberg::Field* field : schema.columns()) {
+    PARTITIOND_ASSIGN_OR_RETURN(inputs.emplace_back(), iceberg::InputFor(*field));
+  }
+  PARTITIOND_ASSIGN_OR_RETURN(const InputBatch rows,
+                              ReadBatch(JsonBatch{lookup.json_lines}, inputs, {}, limits));
+  PARTITIOND_RETURN_IF_ERROR(FirstBadRow(rows.bad_rows));
+  expr::LookupTable table{std::string(lookup.name), TypesOf(schema),
+                          std::vector<Values>(inputs.size())};
+  std::ranges::transform(rows.columns, table.columns.begin(), &Conformed::AsValues);
+  return table;
+}
+
+absl::StatusOr<expr::Environment> EnvironmentOf(const Derivation& derivation,
+                                                const iceberg::Schema& inputs,
+                                                const Limits& limits) {
+  expr::Environment environment{.columns = TypesOf(inputs),
+                                .functions = derivation.functions,
+                                .defaults = derivation.defaults};
+  const absl::StatusOr<iceberg::Schema> metadata =
+      SchemaOfColumns(derivation.metadata_columns, limits);
+  if (!metadata.ok()) return Within("the metadata's types", metadata.status());
+  environment.metadata = TypesOf(*metadata);
+  for (const Derivation::Lookup& lookup : derivation.lookups) {
+    absl::StatusOr<expr::LookupTable> table = ReadLookup(lookup, limits);
+    if (table.ok() &&
+        std::ranges::count(environment.lookups, lookup.name, &expr::LookupTable::name) > 0)
+      table = Error(Reason::kInvalidSpec, "the name is taken");
+    if (!table.ok())
+      return Within(fmt::format("lookup table {}", Quoted(lookup.name)), table.status(),
+                    Reason::kInvalidSpec);
+    environment.lookups.push_back(*std::move(table));
+  }
+  return environment;
+}
+
+InputColumn MetadataInput(const expr::Input& input) {
+  const std::string& key = input.path.front();
+  return {.path = {{.name = key}},
+          .name = key,
+          .type = input.type.leaf,
+          .nested = input.type.shape == Shape::kLeaf ? nullptr
+                                                     : std::make_shared<NestedType>(input.type)};
+}
+
+// Values of `type` as `target` holds them.
+absl::StatusOr<Values> Conform(const Values& values, const expr::DataType& type,
+                               const InputColumn& target, const std::optional<absl::TimeZone>& zone,
+                               const RejectRow& reject) {
+  const bool is_address = type.tag() >= expr::Tag::kIp && type.tag() <= expr::Tag::kPoint;
+  if ((type.is_nested() != (target.nested != nullptr) && type.tag() != expr::Tag::kNull) ||
+      (is_address && target.type.kind == Kind::kString)) {
+    return Error(Reason::kTypeMismatch, "cast it");
+  }
+  for (std::size_t row = 0; target.path.back().required && row < values.validity().size(); ++row) {
+    if (values.IsNull(row)) reject(row, kNullInRequired);
+  }
+  const bool keeps_time = target.type.kind == Kind::kTimestamp || target.type.kind == Kind::kTime;
+  const Values exported = expr::Export(
+      values, type, keeps_time ? std::optional(target.type.unit) : std::nullopt, reject);
+  if (target.nested != nullptr) return exported;
+  // An expression's timestamp is in UTC, and goes to a column with or without a zone as it is.
+  Column column = exported.column();
+  if (column.type().kind == Kind::kTimestamp && target.type.kind == Kind::kTimestamp)
+    column = column.WithType(target.type);
+  PARTITIOND_ASSIGN_OR_RETURN(const Conformed conformed,
+                              ConvertColumn(column, target.type, zone, reject));
+  return conformed.values;
+}
+
+}  // namespace
+
+absl::Status NoSuchColumn(std::string_view name, std::span<const std::string> known) {
+  return Error(
+      Reason::kInvalidSpec,
+      fmt::format(
+          "the table has no column of this name; say with AS which one the expression feeds{}",
+          Suggestion(name, known)),
+      std::string(name));
+}
+
+absl::StatusOr<Deriver> Deriver::Compile(const Derivation& derivation, const FindColumn& find,
+                                         const Limits& limits) {
+  Deriver deriver;
+  if (derivation.columns.empty()) return deriver;
+  if (derivation.columns.size() > limits.max_columns ||
+      derivation.lookups.size() > limits.max_columns) {
+    return LimitError("the number of derived columns or lookup tables", limits.max_columns,
+                      "max-columns");
+  }
+  // Constants and lookup tables live as long as the plan, not the call.
+  constexpr std::size_t kMemoryPerSpecByte = 6;
+  deriver.memory_ = std::make_shared<MemoryBudget>(
+      (kMemoryPerSpecByte * limits.max_spec_bytes) + (std::size_t{1} << 20), "max-spec-bytes",
+      WorkScope::CurrentBudget());
+  const WorkScope scope(deriver.memory_);
+  const absl::StatusOr<iceberg::Schema> schema =
+      derivation.input_schema_json.empty()
+          ? SchemaOfColumns(derivation.input_columns, limits)
+          : iceberg::Schema::Parse(derivation.input_schema_json, limits);
+  if (!schema.ok()) return Within("the input columns", schema.status());
+  PARTITIOND_ASSIGN_OR_RETURN(expr::Environment environment,
+                              EnvironmentOf(derivation, *schema, limits));
+  environment.write_default = [&](std::string_view name) -> std::optional<Column> {
+    const iceberg::Field* input = find ? nullptr : schema->FindAsTyped(name);
+    const absl::StatusOr<InputColumn> column = find               ? find(name)
+                                               : input != nullptr ? iceberg::InputFor(*input)
+                                                                  : absl::NotFoundError("");
+    return column.ok() && column->path.back().has_default ? std::optional(column->write_default)
+                                                          : std::nullopt;
+  };
+  PARTITIOND_ASSIGN_OR_RETURN(deriver.program_,
+                              expr::Program::Compile(derivation.columns, environment, limits));
+  for (const expr::Input& input : deriver.program_.inputs()) {
+    if (input.source == Source::kMetadata) deriver.metadata_.push_back(MetadataInput(input));
+    if (input.source != Source::kColumn) continue;
+    const iceberg::Field& field = FieldAt(*schema, input.path);
+    PARTITIOND_ASSIGN_OR_RETURN(deriver.columns_.emplace_back(), iceberg::InputFor(field));
+    deriver.described_columns_.push_back({.path = input.path,
+                                          .field_id = field.id,
+                                          .type = field.type_name,
+                                          .required = field.IsAlwaysPresent()});
+  }
+  deriver.memory_->Detach();
+  return deriver;
+}
+
+absl::Status Deriver::Feed(const FindColumn& find) {
+  for (const auto& [name, node] : outputs()) {
+    PARTITIOND_ASSIGN_OR_RETURN(InputColumn target, find(name));
+    if (std::ranges::count(targets_, target.name, &InputColumn::name) > 0)
+      return Error(Reason::kInvalidSpec, "two expressions feed this column", target.name);
+    const Values sample = expr::NullValues(node->type, 1);
+    const absl::StatusOr<Values> fit =
+        Conform(node->type == expr::Tag::kNull ? sample : sample.WithValidity({}), node->type,
+                target, absl::UTCTimeZone(), [](std::size_t, Cause) {});
+    if (!fit.ok()) {
+      return Error(
+          Reason::kInvalidSpec,
+          fmt::format("the expression gives {}, which the table's column cannot hold; cast it",
+                      ToString(node->type)),
+          target.name);
+    }
+    targets_.push_back(std::move(target));
+  }
+  return absl::OkStatus();
+}
+
+std::size_t Deriver::Footprint() const {
+  constexpr std::size_t kCopies = 4;
+  std::size_t bytes = program_.Footprint() + (memory_ != nullptr ? memory_->used() : 0);
+  for (const std::vector<InputColumn>* columns : {&columns_, &metadata_, &targets_}) {
+    for (const InputColumn& column : *columns)
+      bytes += kCopies * (sizeof column + column.name.size());
+  }
+  return bytes;
+}
+
+void Deriver::Describe(Description& description) const {
+  for (const InputColumn& target : targets_)
+    std::erase_if(description.inputs,
+                  [&](const Description::Input& input) { return input.path == target.Names(); });
+  for (const Description::Input& input : described_columns_) {
+    if (std::ranges::count(description.inputs, input.path, &Description::Input::path) == 0)
+      description.inputs.push_back(input);
+  }
+  for (const auto& [name, node] : outputs())
+    description.derived.push_back({name, ToString(node->type)});
+  for (const InputColumn& key : metadata_) description.metadata_keys.push_back(key.name);
+  description.reads_now =
+      std::ranges::count(program_.inputs(), Source::kNow, &expr::Input::source) > 0;
+  description.explodes = explodes();
+}
+
+absl::StatusOr<std::vector<Values>> Deriver::ReadMetadata(const BatchContext& context,
+                                                          InputBatch& batch,
+                                                          const ReadOptions& options,
+                                                          const Limits& limits) const {
+  if (metadata_.empty()) return std::vector<Values>();
+  ReadOptions lenient{.zone = options.zone, .report_bad_rows = true};
+  for (const InputColumn& key : metadata_) lenient.may_be_absent.push_back(key.name);
+  const absl::StatusOr<InputBatch> shared =
+      ReadJsonObject(context.metadata_json, metadata_, lenient, limits);
+  if (!shared.ok()) return Within("the metadata", shared.status(), Reason::kInvalidRequest);
+  const absl::StatusOr<InputBatch> of_rows =
+      ReadBatch(ColumnBatch{context.metadata_columns, batch.row_count}, metadata_, lenient, limits);
+  if (!of_rows.ok()) return Within("the metadata's columns", of_rows.status());
+  for (const auto& [row, fault] : of_rows->bad_rows.faults())
+    batch.bad_rows.Add(row, fault.column, fault.cause);
+  for (const std::uint32_t row : of_rows->bad_rows.Rows())
+    batch.bad_rows.Add(row, "", "its metadata is bad");
+
+  std::vector<Values> values;
+  for (const InputColumn& key : metadata_) {
+    const bool is_shared = std::ranges::count(of_rows->absent, key.name) > 0;
+    if (!is_shared && batch.row_count > 0 && std::ranges::count(shared->absent, key.name) == 0) {
+      return Error(Reason::kInvalidRequest,
+                   "the metadata has this key both as a constant and as a column", key.name);
+    }
+    values.push_back(is_shared ? shared->columns[values.size()].AsValues().Repeat(batch.row_count)
+                               : of_rows->columns[values.size()].AsValues());
+  }
+  return values;
+}
+
+absl::StatusOr<InputBatch> Deriver::Run(const Batch& batch, std::vector<InputColumn> plain,
+                                        const ReadOptions& options, const Limits& limits) const {
+  const std::size_t plain_count = plain.size();
+  plain.insert(plain.end(), columns_.begin(), columns_.end());
+  PARTITIOND_ASSIGN_OR_RETURN(InputBatch read, ReadBatch(batch, plain, options, limits));
+  PARTITIOND_ASSIGN_OR_RETURN(const std::vector<Values> metadata,
+                              ReadMetadata(batch.context, read, options, limits));
+
+  std::vector<Values> inputs;
+  auto next_column = read.columns.begin() + plain_count;
+  auto next_key = metadata.begin();
+  for (const expr::Input& input : program_.inputs()) {
+    if (input.source != Source::kNow) {
+      inputs.push_back(input.source == Source::kColumn ? next_column++->AsValues() : *next_key++);
+      continue;
+    }
+    // The clock is cut to microseconds, which every timestamp column holds.
+    read.now_nanos = batch.context.now_nanos.value_or(absl::ToUnixMicros(absl::Now()) * 1000);
+    inputs.emplace_back(Column::Of(Type::Timestamp(TimeUnit::kNanos, true),
+                                   Vector<std::int64_t>(read.row_count, *read.now_nanos)));
+  }
+  read.columns.resize(plain_count);
+
+  expr::Program::Result result = program_.Evaluate(inputs, read.row_count, read.bad_rows);
+  if (result.source_rows) read = Expand(read, *result.source_rows);
+  for (const auto& [name, node] : outputs())
+    read.other_derived.push_back({{name}, std::move(result.columns[read.other_derived.size()])});
+  return read;
+}
+
+absl::StatusOr<InputBatch> Deriver::Read(const Batch& batch, std::span<const InputColumn> inputs,
+                                         const ReadOptions& options, const Limits& limits) const {
+  if (targets_.empty()) return ReadBatch(batch, inputs, options, limits);
+  const auto position_in = [](std::span<const InputColumn> columns,
+                              const InputColumn& column) -> std::size_t {
+    return std::ranges::find_if(columns,
+                                [&](const InputColumn& other) {
+                                  return std::ranges::equal(other.path, column.path, {},
+                                                            &PathStep::name, &PathStep::name);
+                                }) -
+           columns.begin();
+  };
+  std::vector<InputColumn> plain;
+  std::ranges::copy_if(inputs, std::back_inserter(plain), [&](const InputColumn& input) {
+    return position_in(targets_, input) == targets_.size();
+  });
+  PARTITIOND_ASSIGN_OR_RETURN(InputBatch read, Run(batch, plain, options, limits));
+  PARTITIOND_ASSIGN_OR_RETURN(const std::optional<absl::TimeZone> zone, LoadZone(options.zone));
+
+  std::vector<Conformed> columns(inputs.size());
+  for (std::size_t at = 0; at < plain.size(); ++at)
+    columns[position_in(inputs, plain[at])] = std::move(read.columns[at]);
+  const std::vector<ReturnedColumn> derived = std::exchange(read.other_derived, {});
+  for (std::size_t at = 0; at < targets_.size(); ++at) {
+    const InputColumn& target = targets_[at];
+    absl::StatusOr<Values> values =
+        Conform(derived[at].values, outputs()[at].node->type, target, zone,
+                [&](std::size_t row, Cause cause) { read.bad_rows.Add(row, target.name, cause); });
+    if (!values.ok())
+      return Within(fmt::format("derived column {}", Quoted(target.name)), values.status());
+    if (const std::size_t input = position_in(inputs, target); input < inputs.size()) {
+      columns[input] = {.values = values->column(), .converted = true, .changed = true};
+    } else {
+      read.other_derived.push_back({target.Names(), *std::move(values)});
+    }
+  }
+  read.columns = std::move(columns);
+  return read;
+}
+
+}  // namespace partitiond
