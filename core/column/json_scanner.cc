@@ -16,7 +16,6 @@ using simdjson::error_code;
 using simdjson::SUCCESS;
 using Key = JsonScanner::Key;
 using Match = JsonScanner::Match;
-using Shape = JsonScanner::Token::Shape;
 
 constexpr std::size_t kMaxLineBytes = std::size_t{16} << 20;
 constexpr int kMaxDepth = 256;
@@ -145,17 +144,17 @@ class JsonScanner::Parser {
     token.text = Trimmed(value.raw_json_token());
     switch (token.text.empty() ? ',' : token.text.front()) {
       case '{': {
-        token.shape = Shape::kObject;
+        token.shape = Token::Shape::kObject;
         ondemand::object object;
         if (const error_code error = value.get_object().get(object)) return error;
         return ScanObject(object, key != nullptr && !key->by_name.empty() ? key : nullptr,
                           depth + 1);
       }
       case '[':
-        token.shape = Shape::kArray;
+        token.shape = Token::Shape::kArray;
         return ScanArray(value, depth + 1);
       case '"':
-        token.shape = Shape::kString;
+        token.shape = Token::Shape::kString;
         if (key != nullptr && token.text.find('\\') != std::string_view::npos) {
           return value.get_string().get(token.text);
         }
@@ -167,7 +166,7 @@ class JsonScanner::Parser {
       case ',':
         return simdjson::TAPE_ERROR;
       default:
-        token.shape = token.text == "null" ? Shape::kNull : Shape::kBare;
+        token.shape = token.text == "null" ? Token::Shape::kNull : Token::Shape::kBare;
         return SUCCESS;
     }
   }

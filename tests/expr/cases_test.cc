@@ -83,8 +83,8 @@ std::vector<Case> CasesIn(const fs::path& path) {
 
 // Spaces between tokens, the spelling of a double and a time's trailing zeros do not count.
 std::string Normal(const std::string& json) {
-  static const std::regex kFraction(R"((\d\d:\d\d:\d\d)(?:(\.\d*[1-9])0*|\.0+)") ");
-      const auto parsed = Json::Parse(fmt::format("[{}]", json), "result");
+  static const std::regex kFraction(R"-((\d\d:\d\d:\d\d)(?:(\.\d*[1-9])0*|\.0+)")-");
+  const auto parsed = Json::Parse(fmt::format("[{}]", json), "result");
   return parsed.ok() ? std::regex_replace(parsed->Minified(), kFraction, "$1$2\"") : json;
 }
 
