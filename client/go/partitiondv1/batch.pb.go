@@ -84,7 +84,8 @@ type Batch struct {
 	//
 	//	*Batch_Columns
 	//	*Batch_JsonLines
-	Form          isBatch_Form `protobuf_oneof:"form"`
+	Form          isBatch_Form  `protobuf_oneof:"form"`
+	Context       *BatchContext `protobuf:"bytes,16,opt,name=context,proto3" json:"context,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -144,6 +145,13 @@ func (x *Batch) GetJsonLines() []byte {
 	return nil
 }
 
+func (x *Batch) GetContext() *BatchContext {
+	if x != nil {
+		return x.Context
+	}
+	return nil
+}
+
 type isBatch_Form interface {
 	isBatch_Form()
 }
@@ -161,6 +169,71 @@ func (*Batch_Columns) isBatch_Form() {}
 
 func (*Batch_JsonLines) isBatch_Form() {}
 
+// What derived columns read besides the rows.
+type BatchContext struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// NOW(), in nanoseconds since 1970-01-01T00:00:00Z. Unset reads the server's clock once.
+	NowNanos *int64 `protobuf:"fixed64,1,opt,name=now_nanos,json=nowNanos,proto3,oneof" json:"now_nanos,omitempty"`
+	// METADATA that is the same for all rows, as a JSON object. Its key `header` holds the header's
+	// cells, as an array of rows.
+	MetadataJson string `protobuf:"bytes,2,opt,name=metadata_json,json=metadataJson,proto3" json:"metadata_json,omitempty"`
+	// METADATA with a value for each row.
+	MetadataColumns []*Column `protobuf:"bytes,3,rep,name=metadata_columns,json=metadataColumns,proto3" json:"metadata_columns,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *BatchContext) Reset() {
+	*x = BatchContext{}
+	mi := &file_partitiond_v1_batch_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BatchContext) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BatchContext) ProtoMessage() {}
+
+func (x *BatchContext) ProtoReflect() protoreflect.Message {
+	mi := &file_partitiond_v1_batch_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BatchContext.ProtoReflect.Descriptor instead.
+func (*BatchContext) Descriptor() ([]byte, []int) {
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *BatchContext) GetNowNanos() int64 {
+	if x != nil && x.NowNanos != nil {
+		return *x.NowNanos
+	}
+	return 0
+}
+
+func (x *BatchContext) GetMetadataJson() string {
+	if x != nil {
+		return x.MetadataJson
+	}
+	return ""
+}
+
+func (x *BatchContext) GetMetadataColumns() []*Column {
+	if x != nil {
+		return x.MetadataColumns
+	}
+	return nil
+}
+
 // Rows given column by column.
 type ColumnSet struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -175,7 +248,7 @@ type ColumnSet struct {
 
 func (x *ColumnSet) Reset() {
 	*x = ColumnSet{}
-	mi := &file_partitiond_v1_batch_proto_msgTypes[1]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -187,7 +260,7 @@ func (x *ColumnSet) String() string {
 func (*ColumnSet) ProtoMessage() {}
 
 func (x *ColumnSet) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_batch_proto_msgTypes[1]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -200,7 +273,7 @@ func (x *ColumnSet) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ColumnSet.ProtoReflect.Descriptor instead.
 func (*ColumnSet) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{1}
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *ColumnSet) GetColumns() []*Column {
@@ -232,7 +305,7 @@ type Column struct {
 
 func (x *Column) Reset() {
 	*x = Column{}
-	mi := &file_partitiond_v1_batch_proto_msgTypes[2]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -244,7 +317,7 @@ func (x *Column) String() string {
 func (*Column) ProtoMessage() {}
 
 func (x *Column) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_batch_proto_msgTypes[2]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -257,7 +330,7 @@ func (x *Column) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Column.ProtoReflect.Descriptor instead.
 func (*Column) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{2}
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Column) GetName() string {
@@ -323,7 +396,7 @@ type ArrowData struct {
 	// null type has no buffers. A view array has its bitmap, its views and its data buffers, without
 	// the C data interface's trailing buffer of sizes.
 	Buffers []*Buffer `protobuf:"bytes,4,rep,name=buffers,proto3" json:"buffers,omitempty"`
-	// A struct's fields. Those that the spec does not need may be left out.
+	// A list's elements, or a struct's fields. Fields that the spec does not need may be left out.
 	Children []*Column `protobuf:"bytes,5,rep,name=children,proto3" json:"children,omitempty"`
 	// The values of a dictionary array.
 	Dictionary *ArrowData `protobuf:"bytes,6,opt,name=dictionary,proto3" json:"dictionary,omitempty"`
@@ -335,7 +408,7 @@ type ArrowData struct {
 
 func (x *ArrowData) Reset() {
 	*x = ArrowData{}
-	mi := &file_partitiond_v1_batch_proto_msgTypes[3]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -347,7 +420,7 @@ func (x *ArrowData) String() string {
 func (*ArrowData) ProtoMessage() {}
 
 func (x *ArrowData) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_batch_proto_msgTypes[3]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -360,7 +433,7 @@ func (x *ArrowData) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArrowData.ProtoReflect.Descriptor instead.
 func (*ArrowData) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{3}
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ArrowData) GetFormat() string {
@@ -425,7 +498,7 @@ type Buffer struct {
 
 func (x *Buffer) Reset() {
 	*x = Buffer{}
-	mi := &file_partitiond_v1_batch_proto_msgTypes[4]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -437,7 +510,7 @@ func (x *Buffer) String() string {
 func (*Buffer) ProtoMessage() {}
 
 func (x *Buffer) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_batch_proto_msgTypes[4]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -450,7 +523,7 @@ func (x *Buffer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Buffer.ProtoReflect.Descriptor instead.
 func (*Buffer) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{4}
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Buffer) GetLocation() isBuffer_Location {
@@ -494,6 +567,7 @@ type ValueList struct {
 	//	*ValueList_Times
 	//	*ValueList_Timestamps
 	//	*ValueList_Structs
+	//	*ValueList_Lists
 	Values isValueList_Values `protobuf_oneof:"values"`
 	// The rows that are null. Each still has a place in the list, whose value is ignored.
 	NullRows      []uint32 `protobuf:"varint,15,rep,packed,name=null_rows,json=nullRows,proto3" json:"null_rows,omitempty"`
@@ -503,7 +577,7 @@ type ValueList struct {
 
 func (x *ValueList) Reset() {
 	*x = ValueList{}
-	mi := &file_partitiond_v1_batch_proto_msgTypes[5]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -515,7 +589,7 @@ func (x *ValueList) String() string {
 func (*ValueList) ProtoMessage() {}
 
 func (x *ValueList) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_batch_proto_msgTypes[5]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -528,7 +602,7 @@ func (x *ValueList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValueList.ProtoReflect.Descriptor instead.
 func (*ValueList) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{5}
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ValueList) GetValues() isValueList_Values {
@@ -628,6 +702,15 @@ func (x *ValueList) GetStructs() *StructList {
 	return nil
 }
 
+func (x *ValueList) GetLists() *ListList {
+	if x != nil {
+		if x, ok := x.Values.(*ValueList_Lists); ok {
+			return x.Lists
+		}
+	}
+	return nil
+}
+
 func (x *ValueList) GetNullRows() []uint32 {
 	if x != nil {
 		return x.NullRows
@@ -681,6 +764,10 @@ type ValueList_Structs struct {
 	Structs *StructList `protobuf:"bytes,10,opt,name=structs,proto3,oneof"`
 }
 
+type ValueList_Lists struct {
+	Lists *ListList `protobuf:"bytes,11,opt,name=lists,proto3,oneof"`
+}
+
 func (*ValueList_Booleans) isValueList_Values() {}
 
 func (*ValueList_Longs) isValueList_Values() {}
@@ -701,6 +788,8 @@ func (*ValueList_Timestamps) isValueList_Values() {}
 
 func (*ValueList_Structs) isValueList_Values() {}
 
+func (*ValueList_Lists) isValueList_Values() {}
+
 type BooleanList struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Values        []bool                 `protobuf:"varint,1,rep,packed,name=values,proto3" json:"values,omitempty"`
@@ -710,7 +799,7 @@ type BooleanList struct {
 
 func (x *BooleanList) Reset() {
 	*x = BooleanList{}
-	mi := &file_partitiond_v1_batch_proto_msgTypes[6]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -722,7 +811,7 @@ func (x *BooleanList) String() string {
 func (*BooleanList) ProtoMessage() {}
 
 func (x *BooleanList) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_batch_proto_msgTypes[6]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -735,7 +824,7 @@ func (x *BooleanList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BooleanList.ProtoReflect.Descriptor instead.
 func (*BooleanList) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{6}
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *BooleanList) GetValues() []bool {
@@ -754,7 +843,7 @@ type LongList struct {
 
 func (x *LongList) Reset() {
 	*x = LongList{}
-	mi := &file_partitiond_v1_batch_proto_msgTypes[7]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -766,7 +855,7 @@ func (x *LongList) String() string {
 func (*LongList) ProtoMessage() {}
 
 func (x *LongList) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_batch_proto_msgTypes[7]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -779,7 +868,7 @@ func (x *LongList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LongList.ProtoReflect.Descriptor instead.
 func (*LongList) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{7}
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *LongList) GetValues() []int64 {
@@ -798,7 +887,7 @@ type FloatList struct {
 
 func (x *FloatList) Reset() {
 	*x = FloatList{}
-	mi := &file_partitiond_v1_batch_proto_msgTypes[8]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -810,7 +899,7 @@ func (x *FloatList) String() string {
 func (*FloatList) ProtoMessage() {}
 
 func (x *FloatList) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_batch_proto_msgTypes[8]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -823,7 +912,7 @@ func (x *FloatList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FloatList.ProtoReflect.Descriptor instead.
 func (*FloatList) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{8}
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *FloatList) GetValues() []float32 {
@@ -842,7 +931,7 @@ type DoubleList struct {
 
 func (x *DoubleList) Reset() {
 	*x = DoubleList{}
-	mi := &file_partitiond_v1_batch_proto_msgTypes[9]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -854,7 +943,7 @@ func (x *DoubleList) String() string {
 func (*DoubleList) ProtoMessage() {}
 
 func (x *DoubleList) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_batch_proto_msgTypes[9]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -867,7 +956,7 @@ func (x *DoubleList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DoubleList.ProtoReflect.Descriptor instead.
 func (*DoubleList) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{9}
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *DoubleList) GetValues() []float64 {
@@ -886,7 +975,7 @@ type StringList struct {
 
 func (x *StringList) Reset() {
 	*x = StringList{}
-	mi := &file_partitiond_v1_batch_proto_msgTypes[10]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -898,7 +987,7 @@ func (x *StringList) String() string {
 func (*StringList) ProtoMessage() {}
 
 func (x *StringList) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_batch_proto_msgTypes[10]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -911,7 +1000,7 @@ func (x *StringList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StringList.ProtoReflect.Descriptor instead.
 func (*StringList) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{10}
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *StringList) GetValues() []string {
@@ -930,7 +1019,7 @@ type BytesList struct {
 
 func (x *BytesList) Reset() {
 	*x = BytesList{}
-	mi := &file_partitiond_v1_batch_proto_msgTypes[11]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -942,7 +1031,7 @@ func (x *BytesList) String() string {
 func (*BytesList) ProtoMessage() {}
 
 func (x *BytesList) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_batch_proto_msgTypes[11]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -955,7 +1044,7 @@ func (x *BytesList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BytesList.ProtoReflect.Descriptor instead.
 func (*BytesList) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{11}
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *BytesList) GetValues() [][]byte {
@@ -975,7 +1064,7 @@ type DateList struct {
 
 func (x *DateList) Reset() {
 	*x = DateList{}
-	mi := &file_partitiond_v1_batch_proto_msgTypes[12]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -987,7 +1076,7 @@ func (x *DateList) String() string {
 func (*DateList) ProtoMessage() {}
 
 func (x *DateList) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_batch_proto_msgTypes[12]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1000,7 +1089,7 @@ func (x *DateList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DateList.ProtoReflect.Descriptor instead.
 func (*DateList) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{12}
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *DateList) GetValues() []int32 {
@@ -1021,7 +1110,7 @@ type TimeList struct {
 
 func (x *TimeList) Reset() {
 	*x = TimeList{}
-	mi := &file_partitiond_v1_batch_proto_msgTypes[13]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1033,7 +1122,7 @@ func (x *TimeList) String() string {
 func (*TimeList) ProtoMessage() {}
 
 func (x *TimeList) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_batch_proto_msgTypes[13]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1046,7 +1135,7 @@ func (x *TimeList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TimeList.ProtoReflect.Descriptor instead.
 func (*TimeList) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{13}
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *TimeList) GetValues() []int64 {
@@ -1076,7 +1165,7 @@ type TimestampList struct {
 
 func (x *TimestampList) Reset() {
 	*x = TimestampList{}
-	mi := &file_partitiond_v1_batch_proto_msgTypes[14]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1088,7 +1177,7 @@ func (x *TimestampList) String() string {
 func (*TimestampList) ProtoMessage() {}
 
 func (x *TimestampList) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_batch_proto_msgTypes[14]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1101,7 +1190,7 @@ func (x *TimestampList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TimestampList.ProtoReflect.Descriptor instead.
 func (*TimestampList) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{14}
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *TimestampList) GetValues() []int64 {
@@ -1135,7 +1224,7 @@ type StructList struct {
 
 func (x *StructList) Reset() {
 	*x = StructList{}
-	mi := &file_partitiond_v1_batch_proto_msgTypes[15]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1147,7 +1236,7 @@ func (x *StructList) String() string {
 func (*StructList) ProtoMessage() {}
 
 func (x *StructList) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_batch_proto_msgTypes[15]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1160,7 +1249,7 @@ func (x *StructList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StructList.ProtoReflect.Descriptor instead.
 func (*StructList) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{15}
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *StructList) GetFields() []*Column {
@@ -1170,16 +1259,77 @@ func (x *StructList) GetFields() []*Column {
 	return nil
 }
 
+type ListList struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// How many of the elements each row has.
+	Sizes []uint32 `protobuf:"varint,1,rep,packed,name=sizes,proto3" json:"sizes,omitempty"`
+	// Those of all rows, end to end. A map's are structs of `key` and `value`.
+	Elements      *Column `protobuf:"bytes,2,opt,name=elements,proto3" json:"elements,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListList) Reset() {
+	*x = ListList{}
+	mi := &file_partitiond_v1_batch_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListList) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListList) ProtoMessage() {}
+
+func (x *ListList) ProtoReflect() protoreflect.Message {
+	mi := &file_partitiond_v1_batch_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListList.ProtoReflect.Descriptor instead.
+func (*ListList) Descriptor() ([]byte, []int) {
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *ListList) GetSizes() []uint32 {
+	if x != nil {
+		return x.Sizes
+	}
+	return nil
+}
+
+func (x *ListList) GetElements() *Column {
+	if x != nil {
+		return x.Elements
+	}
+	return nil
+}
+
 var File_partitiond_v1_batch_proto protoreflect.FileDescriptor
 
 const file_partitiond_v1_batch_proto_rawDesc = "" +
 	"\n" +
-	"\x19partitiond/v1/batch.proto\x12\rpartitiond.v1\"f\n" +
+	"\x19partitiond/v1/batch.proto\x12\rpartitiond.v1\"\x9d\x01\n" +
 	"\x05Batch\x124\n" +
 	"\acolumns\x18\x01 \x01(\v2\x18.partitiond.v1.ColumnSetH\x00R\acolumns\x12\x1f\n" +
 	"\n" +
-	"json_lines\x18\x02 \x01(\fH\x00R\tjsonLinesB\x06\n" +
-	"\x04form\"l\n" +
+	"json_lines\x18\x02 \x01(\fH\x00R\tjsonLines\x125\n" +
+	"\acontext\x18\x10 \x01(\v2\x1b.partitiond.v1.BatchContextR\acontextB\x06\n" +
+	"\x04form\"\xa5\x01\n" +
+	"\fBatchContext\x12 \n" +
+	"\tnow_nanos\x18\x01 \x01(\x10H\x00R\bnowNanos\x88\x01\x01\x12#\n" +
+	"\rmetadata_json\x18\x02 \x01(\tR\fmetadataJson\x12@\n" +
+	"\x10metadata_columns\x18\x03 \x03(\v2\x15.partitiond.v1.ColumnR\x0fmetadataColumnsB\f\n" +
+	"\n" +
+	"_now_nanos\"l\n" +
 	"\tColumnSet\x12/\n" +
 	"\acolumns\x18\x01 \x03(\v2\x15.partitiond.v1.ColumnR\acolumns\x12 \n" +
 	"\trow_count\x18\x02 \x01(\rH\x00R\browCount\x88\x01\x01B\f\n" +
@@ -1203,7 +1353,7 @@ const file_partitiond_v1_batch_proto_rawDesc = "" +
 	"\x06Buffer\x12\x14\n" +
 	"\x04data\x18\x01 \x01(\fH\x00R\x04dataB\n" +
 	"\n" +
-	"\blocation\"\xd0\x04\n" +
+	"\blocation\"\x81\x05\n" +
 	"\tValueList\x128\n" +
 	"\bbooleans\x18\x01 \x01(\v2\x1a.partitiond.v1.BooleanListH\x00R\bbooleans\x12/\n" +
 	"\x05longs\x18\x02 \x01(\v2\x17.partitiond.v1.LongListH\x00R\x05longs\x122\n" +
@@ -1217,7 +1367,8 @@ const file_partitiond_v1_batch_proto_rawDesc = "" +
 	"timestamps\x18\t \x01(\v2\x1c.partitiond.v1.TimestampListH\x00R\n" +
 	"timestamps\x125\n" +
 	"\astructs\x18\n" +
-	" \x01(\v2\x19.partitiond.v1.StructListH\x00R\astructs\x12\x1b\n" +
+	" \x01(\v2\x19.partitiond.v1.StructListH\x00R\astructs\x12/\n" +
+	"\x05lists\x18\v \x01(\v2\x17.partitiond.v1.ListListH\x00R\x05lists\x12\x1b\n" +
 	"\tnull_rows\x18\x0f \x03(\rR\bnullRowsB\b\n" +
 	"\x06values\"%\n" +
 	"\vBooleanList\x12\x16\n" +
@@ -1245,7 +1396,10 @@ const file_partitiond_v1_batch_proto_rawDesc = "" +
 	"\twith_zone\x18\x03 \x01(\bR\bwithZone\";\n" +
 	"\n" +
 	"StructList\x12-\n" +
-	"\x06fields\x18\x01 \x03(\v2\x15.partitiond.v1.ColumnR\x06fields*\x8f\x01\n" +
+	"\x06fields\x18\x01 \x03(\v2\x15.partitiond.v1.ColumnR\x06fields\"S\n" +
+	"\bListList\x12\x14\n" +
+	"\x05sizes\x18\x01 \x03(\rR\x05sizes\x121\n" +
+	"\belements\x18\x02 \x01(\v2\x15.partitiond.v1.ColumnR\belements*\x8f\x01\n" +
 	"\bTimeUnit\x12\x19\n" +
 	"\x15TIME_UNIT_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11TIME_UNIT_SECONDS\x10\x01\x12\x1a\n" +
@@ -1267,52 +1421,58 @@ func file_partitiond_v1_batch_proto_rawDescGZIP() []byte {
 }
 
 var file_partitiond_v1_batch_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_partitiond_v1_batch_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_partitiond_v1_batch_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_partitiond_v1_batch_proto_goTypes = []any{
 	(TimeUnit)(0),         // 0: partitiond.v1.TimeUnit
 	(*Batch)(nil),         // 1: partitiond.v1.Batch
-	(*ColumnSet)(nil),     // 2: partitiond.v1.ColumnSet
-	(*Column)(nil),        // 3: partitiond.v1.Column
-	(*ArrowData)(nil),     // 4: partitiond.v1.ArrowData
-	(*Buffer)(nil),        // 5: partitiond.v1.Buffer
-	(*ValueList)(nil),     // 6: partitiond.v1.ValueList
-	(*BooleanList)(nil),   // 7: partitiond.v1.BooleanList
-	(*LongList)(nil),      // 8: partitiond.v1.LongList
-	(*FloatList)(nil),     // 9: partitiond.v1.FloatList
-	(*DoubleList)(nil),    // 10: partitiond.v1.DoubleList
-	(*StringList)(nil),    // 11: partitiond.v1.StringList
-	(*BytesList)(nil),     // 12: partitiond.v1.BytesList
-	(*DateList)(nil),      // 13: partitiond.v1.DateList
-	(*TimeList)(nil),      // 14: partitiond.v1.TimeList
-	(*TimestampList)(nil), // 15: partitiond.v1.TimestampList
-	(*StructList)(nil),    // 16: partitiond.v1.StructList
+	(*BatchContext)(nil),  // 2: partitiond.v1.BatchContext
+	(*ColumnSet)(nil),     // 3: partitiond.v1.ColumnSet
+	(*Column)(nil),        // 4: partitiond.v1.Column
+	(*ArrowData)(nil),     // 5: partitiond.v1.ArrowData
+	(*Buffer)(nil),        // 6: partitiond.v1.Buffer
+	(*ValueList)(nil),     // 7: partitiond.v1.ValueList
+	(*BooleanList)(nil),   // 8: partitiond.v1.BooleanList
+	(*LongList)(nil),      // 9: partitiond.v1.LongList
+	(*FloatList)(nil),     // 10: partitiond.v1.FloatList
+	(*DoubleList)(nil),    // 11: partitiond.v1.DoubleList
+	(*StringList)(nil),    // 12: partitiond.v1.StringList
+	(*BytesList)(nil),     // 13: partitiond.v1.BytesList
+	(*DateList)(nil),      // 14: partitiond.v1.DateList
+	(*TimeList)(nil),      // 15: partitiond.v1.TimeList
+	(*TimestampList)(nil), // 16: partitiond.v1.TimestampList
+	(*StructList)(nil),    // 17: partitiond.v1.StructList
+	(*ListList)(nil),      // 18: partitiond.v1.ListList
 }
 var file_partitiond_v1_batch_proto_depIdxs = []int32{
-	2,  // 0: partitiond.v1.Batch.columns:type_name -> partitiond.v1.ColumnSet
-	3,  // 1: partitiond.v1.ColumnSet.columns:type_name -> partitiond.v1.Column
-	4,  // 2: partitiond.v1.Column.arrow:type_name -> partitiond.v1.ArrowData
-	6,  // 3: partitiond.v1.Column.list:type_name -> partitiond.v1.ValueList
-	5,  // 4: partitiond.v1.ArrowData.buffers:type_name -> partitiond.v1.Buffer
-	3,  // 5: partitiond.v1.ArrowData.children:type_name -> partitiond.v1.Column
-	4,  // 6: partitiond.v1.ArrowData.dictionary:type_name -> partitiond.v1.ArrowData
-	7,  // 7: partitiond.v1.ValueList.booleans:type_name -> partitiond.v1.BooleanList
-	8,  // 8: partitiond.v1.ValueList.longs:type_name -> partitiond.v1.LongList
-	9,  // 9: partitiond.v1.ValueList.floats:type_name -> partitiond.v1.FloatList
-	10, // 10: partitiond.v1.ValueList.doubles:type_name -> partitiond.v1.DoubleList
-	11, // 11: partitiond.v1.ValueList.strings:type_name -> partitiond.v1.StringList
-	12, // 12: partitiond.v1.ValueList.binaries:type_name -> partitiond.v1.BytesList
-	13, // 13: partitiond.v1.ValueList.dates:type_name -> partitiond.v1.DateList
-	14, // 14: partitiond.v1.ValueList.times:type_name -> partitiond.v1.TimeList
-	15, // 15: partitiond.v1.ValueList.timestamps:type_name -> partitiond.v1.TimestampList
-	16, // 16: partitiond.v1.ValueList.structs:type_name -> partitiond.v1.StructList
-	0,  // 17: partitiond.v1.TimeList.unit:type_name -> partitiond.v1.TimeUnit
-	0,  // 18: partitiond.v1.TimestampList.unit:type_name -> partitiond.v1.TimeUnit
-	3,  // 19: partitiond.v1.StructList.fields:type_name -> partitiond.v1.Column
-	20, // [20:20] is the sub-list for method output_type
-	20, // [20:20] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	3,  // 0: partitiond.v1.Batch.columns:type_name -> partitiond.v1.ColumnSet
+	2,  // 1: partitiond.v1.Batch.context:type_name -> partitiond.v1.BatchContext
+	4,  // 2: partitiond.v1.BatchContext.metadata_columns:type_name -> partitiond.v1.Column
+	4,  // 3: partitiond.v1.ColumnSet.columns:type_name -> partitiond.v1.Column
+	5,  // 4: partitiond.v1.Column.arrow:type_name -> partitiond.v1.ArrowData
+	7,  // 5: partitiond.v1.Column.list:type_name -> partitiond.v1.ValueList
+	6,  // 6: partitiond.v1.ArrowData.buffers:type_name -> partitiond.v1.Buffer
+	4,  // 7: partitiond.v1.ArrowData.children:type_name -> partitiond.v1.Column
+	5,  // 8: partitiond.v1.ArrowData.dictionary:type_name -> partitiond.v1.ArrowData
+	8,  // 9: partitiond.v1.ValueList.booleans:type_name -> partitiond.v1.BooleanList
+	9,  // 10: partitiond.v1.ValueList.longs:type_name -> partitiond.v1.LongList
+	10, // 11: partitiond.v1.ValueList.floats:type_name -> partitiond.v1.FloatList
+	11, // 12: partitiond.v1.ValueList.doubles:type_name -> partitiond.v1.DoubleList
+	12, // 13: partitiond.v1.ValueList.strings:type_name -> partitiond.v1.StringList
+	13, // 14: partitiond.v1.ValueList.binaries:type_name -> partitiond.v1.BytesList
+	14, // 15: partitiond.v1.ValueList.dates:type_name -> partitiond.v1.DateList
+	15, // 16: partitiond.v1.ValueList.times:type_name -> partitiond.v1.TimeList
+	16, // 17: partitiond.v1.ValueList.timestamps:type_name -> partitiond.v1.TimestampList
+	17, // 18: partitiond.v1.ValueList.structs:type_name -> partitiond.v1.StructList
+	18, // 19: partitiond.v1.ValueList.lists:type_name -> partitiond.v1.ListList
+	0,  // 20: partitiond.v1.TimeList.unit:type_name -> partitiond.v1.TimeUnit
+	0,  // 21: partitiond.v1.TimestampList.unit:type_name -> partitiond.v1.TimeUnit
+	4,  // 22: partitiond.v1.StructList.fields:type_name -> partitiond.v1.Column
+	4,  // 23: partitiond.v1.ListList.elements:type_name -> partitiond.v1.Column
+	24, // [24:24] is the sub-list for method output_type
+	24, // [24:24] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_partitiond_v1_batch_proto_init() }
@@ -1325,14 +1485,15 @@ func file_partitiond_v1_batch_proto_init() {
 		(*Batch_JsonLines)(nil),
 	}
 	file_partitiond_v1_batch_proto_msgTypes[1].OneofWrappers = []any{}
-	file_partitiond_v1_batch_proto_msgTypes[2].OneofWrappers = []any{
+	file_partitiond_v1_batch_proto_msgTypes[2].OneofWrappers = []any{}
+	file_partitiond_v1_batch_proto_msgTypes[3].OneofWrappers = []any{
 		(*Column_Arrow)(nil),
 		(*Column_List)(nil),
 	}
-	file_partitiond_v1_batch_proto_msgTypes[4].OneofWrappers = []any{
+	file_partitiond_v1_batch_proto_msgTypes[5].OneofWrappers = []any{
 		(*Buffer_Data)(nil),
 	}
-	file_partitiond_v1_batch_proto_msgTypes[5].OneofWrappers = []any{
+	file_partitiond_v1_batch_proto_msgTypes[6].OneofWrappers = []any{
 		(*ValueList_Booleans)(nil),
 		(*ValueList_Longs)(nil),
 		(*ValueList_Floats)(nil),
@@ -1343,6 +1504,7 @@ func file_partitiond_v1_batch_proto_init() {
 		(*ValueList_Times)(nil),
 		(*ValueList_Timestamps)(nil),
 		(*ValueList_Structs)(nil),
+		(*ValueList_Lists)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1350,7 +1512,7 @@ func file_partitiond_v1_batch_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_partitiond_v1_batch_proto_rawDesc), len(file_partitiond_v1_batch_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   16,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

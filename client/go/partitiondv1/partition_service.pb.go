@@ -489,6 +489,262 @@ func (x *ProjectResponse) GetProjection() *Projection {
 	return nil
 }
 
+type EvaluateRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Derivation    *Derivation            `protobuf:"bytes,1,opt,name=derivation,proto3" json:"derivation,omitempty"`
+	Options       *EvaluateOptions       `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	Batch         *Batch                 `protobuf:"bytes,3,opt,name=batch,proto3" json:"batch,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EvaluateRequest) Reset() {
+	*x = EvaluateRequest{}
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EvaluateRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EvaluateRequest) ProtoMessage() {}
+
+func (x *EvaluateRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EvaluateRequest.ProtoReflect.Descriptor instead.
+func (*EvaluateRequest) Descriptor() ([]byte, []int) {
+	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *EvaluateRequest) GetDerivation() *Derivation {
+	if x != nil {
+		return x.Derivation
+	}
+	return nil
+}
+
+func (x *EvaluateRequest) GetOptions() *EvaluateOptions {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *EvaluateRequest) GetBatch() *Batch {
+	if x != nil {
+		return x.Batch
+	}
+	return nil
+}
+
+type EvaluateResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Evaluation    *Evaluation            `protobuf:"bytes,1,opt,name=evaluation,proto3" json:"evaluation,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EvaluateResponse) Reset() {
+	*x = EvaluateResponse{}
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EvaluateResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EvaluateResponse) ProtoMessage() {}
+
+func (x *EvaluateResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EvaluateResponse.ProtoReflect.Descriptor instead.
+func (*EvaluateResponse) Descriptor() ([]byte, []int) {
+	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *EvaluateResponse) GetEvaluation() *Evaluation {
+	if x != nil {
+		return x.Evaluation
+	}
+	return nil
+}
+
+type EvaluateOptions struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Read  *ReadOptions           `protobuf:"bytes,1,opt,name=read,proto3" json:"read,omitempty"`
+	// Return columns in Arrow's layout, which is much faster for large batches.
+	Packed bool `protobuf:"varint,2,opt,name=packed,proto3" json:"packed,omitempty"`
+	// Return string columns of each value's JSON single-value form, in which timestamps are exact.
+	Json bool `protobuf:"varint,3,opt,name=json,proto3" json:"json,omitempty"`
+	// Microseconds, to which times and timestamps round down, or nanoseconds. Unset gives
+	// microseconds, or nanoseconds for a column in which some value has finer digits.
+	TimeUnit      TimeUnit `protobuf:"varint,4,opt,name=time_unit,json=timeUnit,proto3,enum=partitiond.v1.TimeUnit" json:"time_unit,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EvaluateOptions) Reset() {
+	*x = EvaluateOptions{}
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EvaluateOptions) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EvaluateOptions) ProtoMessage() {}
+
+func (x *EvaluateOptions) ProtoReflect() protoreflect.Message {
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EvaluateOptions.ProtoReflect.Descriptor instead.
+func (*EvaluateOptions) Descriptor() ([]byte, []int) {
+	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *EvaluateOptions) GetRead() *ReadOptions {
+	if x != nil {
+		return x.Read
+	}
+	return nil
+}
+
+func (x *EvaluateOptions) GetPacked() bool {
+	if x != nil {
+		return x.Packed
+	}
+	return false
+}
+
+func (x *EvaluateOptions) GetJson() bool {
+	if x != nil {
+		return x.Json
+	}
+	return false
+}
+
+func (x *EvaluateOptions) GetTimeUnit() TimeUnit {
+	if x != nil {
+		return x.TimeUnit
+	}
+	return TimeUnit_TIME_UNIT_UNSPECIFIED
+}
+
+type ListFunctionsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListFunctionsRequest) Reset() {
+	*x = ListFunctionsRequest{}
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListFunctionsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListFunctionsRequest) ProtoMessage() {}
+
+func (x *ListFunctionsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListFunctionsRequest.ProtoReflect.Descriptor instead.
+func (*ListFunctionsRequest) Descriptor() ([]byte, []int) {
+	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{11}
+}
+
+type ListFunctionsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Functions     []*FunctionInfo        `protobuf:"bytes,1,rep,name=functions,proto3" json:"functions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListFunctionsResponse) Reset() {
+	*x = ListFunctionsResponse{}
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListFunctionsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListFunctionsResponse) ProtoMessage() {}
+
+func (x *ListFunctionsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListFunctionsResponse.ProtoReflect.Descriptor instead.
+func (*ListFunctionsResponse) Descriptor() ([]byte, []int) {
+	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *ListFunctionsResponse) GetFunctions() []*FunctionInfo {
+	if x != nil {
+		return x.Functions
+	}
+	return nil
+}
+
 type AssignBucketsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Step:
@@ -509,7 +765,7 @@ type AssignBucketsRequest struct {
 
 func (x *AssignBucketsRequest) Reset() {
 	*x = AssignBucketsRequest{}
-	mi := &file_partitiond_v1_partition_service_proto_msgTypes[8]
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -521,7 +777,7 @@ func (x *AssignBucketsRequest) String() string {
 func (*AssignBucketsRequest) ProtoMessage() {}
 
 func (x *AssignBucketsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_partition_service_proto_msgTypes[8]
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -534,7 +790,7 @@ func (x *AssignBucketsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssignBucketsRequest.ProtoReflect.Descriptor instead.
 func (*AssignBucketsRequest) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{8}
+	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *AssignBucketsRequest) GetStep() isAssignBucketsRequest_Step {
@@ -666,7 +922,7 @@ type AssignBucketsResponse struct {
 
 func (x *AssignBucketsResponse) Reset() {
 	*x = AssignBucketsResponse{}
-	mi := &file_partitiond_v1_partition_service_proto_msgTypes[9]
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -678,7 +934,7 @@ func (x *AssignBucketsResponse) String() string {
 func (*AssignBucketsResponse) ProtoMessage() {}
 
 func (x *AssignBucketsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_partition_service_proto_msgTypes[9]
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -691,7 +947,7 @@ func (x *AssignBucketsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AssignBucketsResponse.ProtoReflect.Descriptor instead.
 func (*AssignBucketsResponse) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{9}
+	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *AssignBucketsResponse) GetOutcome() isAssignBucketsResponse_Outcome {
@@ -800,7 +1056,7 @@ type OpenAssigner struct {
 
 func (x *OpenAssigner) Reset() {
 	*x = OpenAssigner{}
-	mi := &file_partitiond_v1_partition_service_proto_msgTypes[10]
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -812,7 +1068,7 @@ func (x *OpenAssigner) String() string {
 func (*OpenAssigner) ProtoMessage() {}
 
 func (x *OpenAssigner) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_partition_service_proto_msgTypes[10]
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -825,7 +1081,7 @@ func (x *OpenAssigner) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenAssigner.ProtoReflect.Descriptor instead.
 func (*OpenAssigner) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{10}
+	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *OpenAssigner) GetSpec() *Spec {
@@ -899,7 +1155,7 @@ type PartitionOptions struct {
 
 func (x *PartitionOptions) Reset() {
 	*x = PartitionOptions{}
-	mi := &file_partitiond_v1_partition_service_proto_msgTypes[11]
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -911,7 +1167,7 @@ func (x *PartitionOptions) String() string {
 func (*PartitionOptions) ProtoMessage() {}
 
 func (x *PartitionOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_partition_service_proto_msgTypes[11]
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -924,7 +1180,7 @@ func (x *PartitionOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PartitionOptions.ProtoReflect.Descriptor instead.
 func (*PartitionOptions) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{11}
+	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *PartitionOptions) GetRead() *ReadOptions {
@@ -1009,7 +1265,7 @@ type BucketCount struct {
 
 func (x *BucketCount) Reset() {
 	*x = BucketCount{}
-	mi := &file_partitiond_v1_partition_service_proto_msgTypes[12]
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1021,7 +1277,7 @@ func (x *BucketCount) String() string {
 func (*BucketCount) ProtoMessage() {}
 
 func (x *BucketCount) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_partition_service_proto_msgTypes[12]
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1034,7 +1290,7 @@ func (x *BucketCount) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BucketCount.ProtoReflect.Descriptor instead.
 func (*BucketCount) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{12}
+	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *BucketCount) GetPartitionJson() string {
@@ -1071,7 +1327,7 @@ type ObjectStorageLayout struct {
 
 func (x *ObjectStorageLayout) Reset() {
 	*x = ObjectStorageLayout{}
-	mi := &file_partitiond_v1_partition_service_proto_msgTypes[13]
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1083,7 +1339,7 @@ func (x *ObjectStorageLayout) String() string {
 func (*ObjectStorageLayout) ProtoMessage() {}
 
 func (x *ObjectStorageLayout) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_partition_service_proto_msgTypes[13]
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1096,7 +1352,7 @@ func (x *ObjectStorageLayout) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObjectStorageLayout.ProtoReflect.Descriptor instead.
 func (*ObjectStorageLayout) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{13}
+	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ObjectStorageLayout) GetTableLocation() string {
@@ -1151,7 +1407,7 @@ type ReadOptions struct {
 
 func (x *ReadOptions) Reset() {
 	*x = ReadOptions{}
-	mi := &file_partitiond_v1_partition_service_proto_msgTypes[14]
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1163,7 +1419,7 @@ func (x *ReadOptions) String() string {
 func (*ReadOptions) ProtoMessage() {}
 
 func (x *ReadOptions) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_partition_service_proto_msgTypes[14]
+	mi := &file_partitiond_v1_partition_service_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1176,7 +1432,7 @@ func (x *ReadOptions) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadOptions.ProtoReflect.Descriptor instead.
 func (*ReadOptions) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{14}
+	return file_partitiond_v1_partition_service_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ReadOptions) GetZone() string {
@@ -1204,7 +1460,7 @@ var File_partitiond_v1_partition_service_proto protoreflect.FileDescriptor
 
 const file_partitiond_v1_partition_service_proto_rawDesc = "" +
 	"\n" +
-	"%partitiond/v1/partition_service.proto\x12\rpartitiond.v1\x1a\x1apartitiond/v1/assign.proto\x1a\x19partitiond/v1/batch.proto\x1a\x19partitiond/v1/error.proto\x1a\x1apartitiond/v1/result.proto\x1a\x18partitiond/v1/spec.proto\"\xa2\x01\n" +
+	"%partitiond/v1/partition_service.proto\x12\rpartitiond.v1\x1a\x1apartitiond/v1/assign.proto\x1a\x19partitiond/v1/batch.proto\x1a\x1epartitiond/v1/derivation.proto\x1a\x19partitiond/v1/error.proto\x1a\x1apartitiond/v1/result.proto\x1a\x18partitiond/v1/spec.proto\"\xa2\x01\n" +
 	"\x10PartitionRequest\x12'\n" +
 	"\x04spec\x18\x01 \x01(\v2\x13.partitiond.v1.SpecR\x04spec\x129\n" +
 	"\aoptions\x18\x02 \x01(\v2\x1f.partitiond.v1.PartitionOptionsR\aoptions\x12*\n" +
@@ -1230,7 +1486,25 @@ const file_partitiond_v1_partition_service_proto_rawDesc = "" +
 	"\x0fProjectResponse\x129\n" +
 	"\n" +
 	"projection\x18\x01 \x01(\v2\x19.partitiond.v1.ProjectionR\n" +
-	"projection\"\xff\x02\n" +
+	"projection\"\xb2\x01\n" +
+	"\x0fEvaluateRequest\x129\n" +
+	"\n" +
+	"derivation\x18\x01 \x01(\v2\x19.partitiond.v1.DerivationR\n" +
+	"derivation\x128\n" +
+	"\aoptions\x18\x02 \x01(\v2\x1e.partitiond.v1.EvaluateOptionsR\aoptions\x12*\n" +
+	"\x05batch\x18\x03 \x01(\v2\x14.partitiond.v1.BatchR\x05batch\"M\n" +
+	"\x10EvaluateResponse\x129\n" +
+	"\n" +
+	"evaluation\x18\x01 \x01(\v2\x19.partitiond.v1.EvaluationR\n" +
+	"evaluation\"\xa3\x01\n" +
+	"\x0fEvaluateOptions\x12.\n" +
+	"\x04read\x18\x01 \x01(\v2\x1a.partitiond.v1.ReadOptionsR\x04read\x12\x16\n" +
+	"\x06packed\x18\x02 \x01(\bR\x06packed\x12\x12\n" +
+	"\x04json\x18\x03 \x01(\bR\x04json\x124\n" +
+	"\ttime_unit\x18\x04 \x01(\x0e2\x17.partitiond.v1.TimeUnitR\btimeUnit\"\x16\n" +
+	"\x14ListFunctionsRequest\"R\n" +
+	"\x15ListFunctionsResponse\x129\n" +
+	"\tfunctions\x18\x01 \x03(\v2\x1b.partitiond.v1.FunctionInfoR\tfunctions\"\xff\x02\n" +
 	"\x14AssignBucketsRequest\x121\n" +
 	"\x04open\x18\x01 \x01(\v2\x1b.partitiond.v1.OpenAssignerH\x00R\x04open\x12.\n" +
 	"\x04load\x18\x02 \x01(\v2\x18.partitiond.v1.LoadIndexH\x00R\x04load\x12.\n" +
@@ -1291,12 +1565,14 @@ const file_partitiond_v1_partition_service_proto_rawDesc = "" +
 	"\fBadRowPolicy\x12\x1e\n" +
 	"\x1aBAD_ROW_POLICY_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13BAD_ROW_POLICY_FAIL\x10\x01\x12\x19\n" +
-	"\x15BAD_ROW_POLICY_REPORT\x10\x022\xce\x03\n" +
+	"\x15BAD_ROW_POLICY_REPORT\x10\x022\x81\x05\n" +
 	"\x10PartitionService\x12S\n" +
 	"\tPartition\x12\x1f.partitiond.v1.PartitionRequest\x1a .partitiond.v1.PartitionResponse\"\x03\x90\x02\x01\x12d\n" +
 	"\x0fPartitionStream\x12%.partitiond.v1.PartitionStreamRequest\x1a&.partitiond.v1.PartitionStreamResponse(\x010\x01\x12P\n" +
 	"\bDescribe\x12\x1e.partitiond.v1.DescribeRequest\x1a\x1f.partitiond.v1.DescribeResponse\"\x03\x90\x02\x01\x12M\n" +
-	"\aProject\x12\x1d.partitiond.v1.ProjectRequest\x1a\x1e.partitiond.v1.ProjectResponse\"\x03\x90\x02\x01\x12^\n" +
+	"\aProject\x12\x1d.partitiond.v1.ProjectRequest\x1a\x1e.partitiond.v1.ProjectResponse\"\x03\x90\x02\x01\x12P\n" +
+	"\bEvaluate\x12\x1e.partitiond.v1.EvaluateRequest\x1a\x1f.partitiond.v1.EvaluateResponse\"\x03\x90\x02\x01\x12_\n" +
+	"\rListFunctions\x12#.partitiond.v1.ListFunctionsRequest\x1a$.partitiond.v1.ListFunctionsResponse\"\x03\x90\x02\x01\x12^\n" +
 	"\rAssignBuckets\x12#.partitiond.v1.AssignBucketsRequest\x1a$.partitiond.v1.AssignBucketsResponse(\x010\x01B\x15\n" +
 	"\x11dev.partitiond.v1P\x01b\x06proto3"
 
@@ -1313,7 +1589,7 @@ func file_partitiond_v1_partition_service_proto_rawDescGZIP() []byte {
 }
 
 var file_partitiond_v1_partition_service_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_partitiond_v1_partition_service_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_partitiond_v1_partition_service_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
 var file_partitiond_v1_partition_service_proto_goTypes = []any{
 	(BadRowPolicy)(0),               // 0: partitiond.v1.BadRowPolicy
 	(*PartitionRequest)(nil),        // 1: partitiond.v1.PartitionRequest
@@ -1324,72 +1600,92 @@ var file_partitiond_v1_partition_service_proto_goTypes = []any{
 	(*DescribeResponse)(nil),        // 6: partitiond.v1.DescribeResponse
 	(*ProjectRequest)(nil),          // 7: partitiond.v1.ProjectRequest
 	(*ProjectResponse)(nil),         // 8: partitiond.v1.ProjectResponse
-	(*AssignBucketsRequest)(nil),    // 9: partitiond.v1.AssignBucketsRequest
-	(*AssignBucketsResponse)(nil),   // 10: partitiond.v1.AssignBucketsResponse
-	(*OpenAssigner)(nil),            // 11: partitiond.v1.OpenAssigner
-	(*PartitionOptions)(nil),        // 12: partitiond.v1.PartitionOptions
-	(*BucketCount)(nil),             // 13: partitiond.v1.BucketCount
-	(*ObjectStorageLayout)(nil),     // 14: partitiond.v1.ObjectStorageLayout
-	(*ReadOptions)(nil),             // 15: partitiond.v1.ReadOptions
-	(*Spec)(nil),                    // 16: partitiond.v1.Spec
-	(*Batch)(nil),                   // 17: partitiond.v1.Batch
-	(*PartitionResult)(nil),         // 18: partitiond.v1.PartitionResult
-	(*Description)(nil),             // 19: partitiond.v1.Description
-	(*Projection)(nil),              // 20: partitiond.v1.Projection
-	(*LoadIndex)(nil),               // 21: partitiond.v1.LoadIndex
-	(*TakeCheckpoint)(nil),          // 22: partitiond.v1.TakeCheckpoint
-	(*ConfirmCommit)(nil),           // 23: partitiond.v1.ConfirmCommit
-	(*MissingPartitions)(nil),       // 24: partitiond.v1.MissingPartitions
-	(*Column)(nil),                  // 25: partitiond.v1.Column
-	(*CheckpointChunk)(nil),         // 26: partitiond.v1.CheckpointChunk
-	(*RichStatus)(nil),              // 27: partitiond.v1.RichStatus
+	(*EvaluateRequest)(nil),         // 9: partitiond.v1.EvaluateRequest
+	(*EvaluateResponse)(nil),        // 10: partitiond.v1.EvaluateResponse
+	(*EvaluateOptions)(nil),         // 11: partitiond.v1.EvaluateOptions
+	(*ListFunctionsRequest)(nil),    // 12: partitiond.v1.ListFunctionsRequest
+	(*ListFunctionsResponse)(nil),   // 13: partitiond.v1.ListFunctionsResponse
+	(*AssignBucketsRequest)(nil),    // 14: partitiond.v1.AssignBucketsRequest
+	(*AssignBucketsResponse)(nil),   // 15: partitiond.v1.AssignBucketsResponse
+	(*OpenAssigner)(nil),            // 16: partitiond.v1.OpenAssigner
+	(*PartitionOptions)(nil),        // 17: partitiond.v1.PartitionOptions
+	(*BucketCount)(nil),             // 18: partitiond.v1.BucketCount
+	(*ObjectStorageLayout)(nil),     // 19: partitiond.v1.ObjectStorageLayout
+	(*ReadOptions)(nil),             // 20: partitiond.v1.ReadOptions
+	(*Spec)(nil),                    // 21: partitiond.v1.Spec
+	(*Batch)(nil),                   // 22: partitiond.v1.Batch
+	(*PartitionResult)(nil),         // 23: partitiond.v1.PartitionResult
+	(*Description)(nil),             // 24: partitiond.v1.Description
+	(*Projection)(nil),              // 25: partitiond.v1.Projection
+	(*Derivation)(nil),              // 26: partitiond.v1.Derivation
+	(*Evaluation)(nil),              // 27: partitiond.v1.Evaluation
+	(TimeUnit)(0),                   // 28: partitiond.v1.TimeUnit
+	(*FunctionInfo)(nil),            // 29: partitiond.v1.FunctionInfo
+	(*LoadIndex)(nil),               // 30: partitiond.v1.LoadIndex
+	(*TakeCheckpoint)(nil),          // 31: partitiond.v1.TakeCheckpoint
+	(*ConfirmCommit)(nil),           // 32: partitiond.v1.ConfirmCommit
+	(*MissingPartitions)(nil),       // 33: partitiond.v1.MissingPartitions
+	(*Column)(nil),                  // 34: partitiond.v1.Column
+	(*CheckpointChunk)(nil),         // 35: partitiond.v1.CheckpointChunk
+	(*RichStatus)(nil),              // 36: partitiond.v1.RichStatus
 }
 var file_partitiond_v1_partition_service_proto_depIdxs = []int32{
-	16, // 0: partitiond.v1.PartitionRequest.spec:type_name -> partitiond.v1.Spec
-	12, // 1: partitiond.v1.PartitionRequest.options:type_name -> partitiond.v1.PartitionOptions
-	17, // 2: partitiond.v1.PartitionRequest.batch:type_name -> partitiond.v1.Batch
-	18, // 3: partitiond.v1.PartitionResponse.result:type_name -> partitiond.v1.PartitionResult
-	16, // 4: partitiond.v1.PartitionStreamRequest.spec:type_name -> partitiond.v1.Spec
-	12, // 5: partitiond.v1.PartitionStreamRequest.options:type_name -> partitiond.v1.PartitionOptions
-	17, // 6: partitiond.v1.PartitionStreamRequest.batch:type_name -> partitiond.v1.Batch
-	18, // 7: partitiond.v1.PartitionStreamResponse.result:type_name -> partitiond.v1.PartitionResult
-	16, // 8: partitiond.v1.DescribeRequest.spec:type_name -> partitiond.v1.Spec
-	19, // 9: partitiond.v1.DescribeResponse.description:type_name -> partitiond.v1.Description
-	16, // 10: partitiond.v1.ProjectRequest.spec:type_name -> partitiond.v1.Spec
-	17, // 11: partitiond.v1.ProjectRequest.tuples:type_name -> partitiond.v1.Batch
-	20, // 12: partitiond.v1.ProjectResponse.projection:type_name -> partitiond.v1.Projection
-	11, // 13: partitiond.v1.AssignBucketsRequest.open:type_name -> partitiond.v1.OpenAssigner
-	21, // 14: partitiond.v1.AssignBucketsRequest.load:type_name -> partitiond.v1.LoadIndex
-	17, // 15: partitiond.v1.AssignBucketsRequest.assign:type_name -> partitiond.v1.Batch
-	17, // 16: partitiond.v1.AssignBucketsRequest.route:type_name -> partitiond.v1.Batch
-	22, // 17: partitiond.v1.AssignBucketsRequest.checkpoint:type_name -> partitiond.v1.TakeCheckpoint
-	23, // 18: partitiond.v1.AssignBucketsRequest.confirm:type_name -> partitiond.v1.ConfirmCommit
-	18, // 19: partitiond.v1.AssignBucketsResponse.result:type_name -> partitiond.v1.PartitionResult
-	24, // 20: partitiond.v1.AssignBucketsResponse.missing:type_name -> partitiond.v1.MissingPartitions
-	25, // 21: partitiond.v1.AssignBucketsResponse.assigners:type_name -> partitiond.v1.Column
-	26, // 22: partitiond.v1.AssignBucketsResponse.checkpoint:type_name -> partitiond.v1.CheckpointChunk
-	27, // 23: partitiond.v1.AssignBucketsResponse.refusal:type_name -> partitiond.v1.RichStatus
-	16, // 24: partitiond.v1.OpenAssigner.spec:type_name -> partitiond.v1.Spec
-	12, // 25: partitiond.v1.OpenAssigner.options:type_name -> partitiond.v1.PartitionOptions
-	15, // 26: partitiond.v1.PartitionOptions.read:type_name -> partitiond.v1.ReadOptions
-	14, // 27: partitiond.v1.PartitionOptions.locations:type_name -> partitiond.v1.ObjectStorageLayout
-	13, // 28: partitiond.v1.PartitionOptions.bucket_counts:type_name -> partitiond.v1.BucketCount
-	0,  // 29: partitiond.v1.ReadOptions.bad_rows:type_name -> partitiond.v1.BadRowPolicy
-	1,  // 30: partitiond.v1.PartitionService.Partition:input_type -> partitiond.v1.PartitionRequest
-	3,  // 31: partitiond.v1.PartitionService.PartitionStream:input_type -> partitiond.v1.PartitionStreamRequest
-	5,  // 32: partitiond.v1.PartitionService.Describe:input_type -> partitiond.v1.DescribeRequest
-	7,  // 33: partitiond.v1.PartitionService.Project:input_type -> partitiond.v1.ProjectRequest
-	9,  // 34: partitiond.v1.PartitionService.AssignBuckets:input_type -> partitiond.v1.AssignBucketsRequest
-	2,  // 35: partitiond.v1.PartitionService.Partition:output_type -> partitiond.v1.PartitionResponse
-	4,  // 36: partitiond.v1.PartitionService.PartitionStream:output_type -> partitiond.v1.PartitionStreamResponse
-	6,  // 37: partitiond.v1.PartitionService.Describe:output_type -> partitiond.v1.DescribeResponse
-	8,  // 38: partitiond.v1.PartitionService.Project:output_type -> partitiond.v1.ProjectResponse
-	10, // 39: partitiond.v1.PartitionService.AssignBuckets:output_type -> partitiond.v1.AssignBucketsResponse
-	35, // [35:40] is the sub-list for method output_type
-	30, // [30:35] is the sub-list for method input_type
-	30, // [30:30] is the sub-list for extension type_name
-	30, // [30:30] is the sub-list for extension extendee
-	0,  // [0:30] is the sub-list for field type_name
+	21, // 0: partitiond.v1.PartitionRequest.spec:type_name -> partitiond.v1.Spec
+	17, // 1: partitiond.v1.PartitionRequest.options:type_name -> partitiond.v1.PartitionOptions
+	22, // 2: partitiond.v1.PartitionRequest.batch:type_name -> partitiond.v1.Batch
+	23, // 3: partitiond.v1.PartitionResponse.result:type_name -> partitiond.v1.PartitionResult
+	21, // 4: partitiond.v1.PartitionStreamRequest.spec:type_name -> partitiond.v1.Spec
+	17, // 5: partitiond.v1.PartitionStreamRequest.options:type_name -> partitiond.v1.PartitionOptions
+	22, // 6: partitiond.v1.PartitionStreamRequest.batch:type_name -> partitiond.v1.Batch
+	23, // 7: partitiond.v1.PartitionStreamResponse.result:type_name -> partitiond.v1.PartitionResult
+	21, // 8: partitiond.v1.DescribeRequest.spec:type_name -> partitiond.v1.Spec
+	24, // 9: partitiond.v1.DescribeResponse.description:type_name -> partitiond.v1.Description
+	21, // 10: partitiond.v1.ProjectRequest.spec:type_name -> partitiond.v1.Spec
+	22, // 11: partitiond.v1.ProjectRequest.tuples:type_name -> partitiond.v1.Batch
+	25, // 12: partitiond.v1.ProjectResponse.projection:type_name -> partitiond.v1.Projection
+	26, // 13: partitiond.v1.EvaluateRequest.derivation:type_name -> partitiond.v1.Derivation
+	11, // 14: partitiond.v1.EvaluateRequest.options:type_name -> partitiond.v1.EvaluateOptions
+	22, // 15: partitiond.v1.EvaluateRequest.batch:type_name -> partitiond.v1.Batch
+	27, // 16: partitiond.v1.EvaluateResponse.evaluation:type_name -> partitiond.v1.Evaluation
+	20, // 17: partitiond.v1.EvaluateOptions.read:type_name -> partitiond.v1.ReadOptions
+	28, // 18: partitiond.v1.EvaluateOptions.time_unit:type_name -> partitiond.v1.TimeUnit
+	29, // 19: partitiond.v1.ListFunctionsResponse.functions:type_name -> partitiond.v1.FunctionInfo
+	16, // 20: partitiond.v1.AssignBucketsRequest.open:type_name -> partitiond.v1.OpenAssigner
+	30, // 21: partitiond.v1.AssignBucketsRequest.load:type_name -> partitiond.v1.LoadIndex
+	22, // 22: partitiond.v1.AssignBucketsRequest.assign:type_name -> partitiond.v1.Batch
+	22, // 23: partitiond.v1.AssignBucketsRequest.route:type_name -> partitiond.v1.Batch
+	31, // 24: partitiond.v1.AssignBucketsRequest.checkpoint:type_name -> partitiond.v1.TakeCheckpoint
+	32, // 25: partitiond.v1.AssignBucketsRequest.confirm:type_name -> partitiond.v1.ConfirmCommit
+	23, // 26: partitiond.v1.AssignBucketsResponse.result:type_name -> partitiond.v1.PartitionResult
+	33, // 27: partitiond.v1.AssignBucketsResponse.missing:type_name -> partitiond.v1.MissingPartitions
+	34, // 28: partitiond.v1.AssignBucketsResponse.assigners:type_name -> partitiond.v1.Column
+	35, // 29: partitiond.v1.AssignBucketsResponse.checkpoint:type_name -> partitiond.v1.CheckpointChunk
+	36, // 30: partitiond.v1.AssignBucketsResponse.refusal:type_name -> partitiond.v1.RichStatus
+	21, // 31: partitiond.v1.OpenAssigner.spec:type_name -> partitiond.v1.Spec
+	17, // 32: partitiond.v1.OpenAssigner.options:type_name -> partitiond.v1.PartitionOptions
+	20, // 33: partitiond.v1.PartitionOptions.read:type_name -> partitiond.v1.ReadOptions
+	19, // 34: partitiond.v1.PartitionOptions.locations:type_name -> partitiond.v1.ObjectStorageLayout
+	18, // 35: partitiond.v1.PartitionOptions.bucket_counts:type_name -> partitiond.v1.BucketCount
+	0,  // 36: partitiond.v1.ReadOptions.bad_rows:type_name -> partitiond.v1.BadRowPolicy
+	1,  // 37: partitiond.v1.PartitionService.Partition:input_type -> partitiond.v1.PartitionRequest
+	3,  // 38: partitiond.v1.PartitionService.PartitionStream:input_type -> partitiond.v1.PartitionStreamRequest
+	5,  // 39: partitiond.v1.PartitionService.Describe:input_type -> partitiond.v1.DescribeRequest
+	7,  // 40: partitiond.v1.PartitionService.Project:input_type -> partitiond.v1.ProjectRequest
+	9,  // 41: partitiond.v1.PartitionService.Evaluate:input_type -> partitiond.v1.EvaluateRequest
+	12, // 42: partitiond.v1.PartitionService.ListFunctions:input_type -> partitiond.v1.ListFunctionsRequest
+	14, // 43: partitiond.v1.PartitionService.AssignBuckets:input_type -> partitiond.v1.AssignBucketsRequest
+	2,  // 44: partitiond.v1.PartitionService.Partition:output_type -> partitiond.v1.PartitionResponse
+	4,  // 45: partitiond.v1.PartitionService.PartitionStream:output_type -> partitiond.v1.PartitionStreamResponse
+	6,  // 46: partitiond.v1.PartitionService.Describe:output_type -> partitiond.v1.DescribeResponse
+	8,  // 47: partitiond.v1.PartitionService.Project:output_type -> partitiond.v1.ProjectResponse
+	10, // 48: partitiond.v1.PartitionService.Evaluate:output_type -> partitiond.v1.EvaluateResponse
+	13, // 49: partitiond.v1.PartitionService.ListFunctions:output_type -> partitiond.v1.ListFunctionsResponse
+	15, // 50: partitiond.v1.PartitionService.AssignBuckets:output_type -> partitiond.v1.AssignBucketsResponse
+	44, // [44:51] is the sub-list for method output_type
+	37, // [37:44] is the sub-list for method input_type
+	37, // [37:37] is the sub-list for extension type_name
+	37, // [37:37] is the sub-list for extension extendee
+	0,  // [0:37] is the sub-list for field type_name
 }
 
 func init() { file_partitiond_v1_partition_service_proto_init() }
@@ -1399,10 +1695,11 @@ func file_partitiond_v1_partition_service_proto_init() {
 	}
 	file_partitiond_v1_assign_proto_init()
 	file_partitiond_v1_batch_proto_init()
+	file_partitiond_v1_derivation_proto_init()
 	file_partitiond_v1_error_proto_init()
 	file_partitiond_v1_result_proto_init()
 	file_partitiond_v1_spec_proto_init()
-	file_partitiond_v1_partition_service_proto_msgTypes[8].OneofWrappers = []any{
+	file_partitiond_v1_partition_service_proto_msgTypes[13].OneofWrappers = []any{
 		(*AssignBucketsRequest_Open)(nil),
 		(*AssignBucketsRequest_Load)(nil),
 		(*AssignBucketsRequest_Assign)(nil),
@@ -1410,21 +1707,21 @@ func file_partitiond_v1_partition_service_proto_init() {
 		(*AssignBucketsRequest_Checkpoint)(nil),
 		(*AssignBucketsRequest_Confirm)(nil),
 	}
-	file_partitiond_v1_partition_service_proto_msgTypes[9].OneofWrappers = []any{
+	file_partitiond_v1_partition_service_proto_msgTypes[14].OneofWrappers = []any{
 		(*AssignBucketsResponse_Result)(nil),
 		(*AssignBucketsResponse_Missing)(nil),
 		(*AssignBucketsResponse_Assigners)(nil),
 		(*AssignBucketsResponse_Checkpoint)(nil),
 		(*AssignBucketsResponse_Refusal)(nil),
 	}
-	file_partitiond_v1_partition_service_proto_msgTypes[10].OneofWrappers = []any{}
+	file_partitiond_v1_partition_service_proto_msgTypes[15].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_partitiond_v1_partition_service_proto_rawDesc), len(file_partitiond_v1_partition_service_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   15,
+			NumMessages:   20,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -40,8 +40,9 @@ type PartitionResult struct {
 	GroupIds []uint32 `protobuf:"fixed32,5,rep,packed,name=group_ids,json=groupIds,proto3" json:"group_ids,omitempty"`
 	// On request, a column for each partition field with a value for each row; null for a bad row.
 	RowTuples []*Column `protobuf:"bytes,6,rep,name=row_tuples,json=rowTuples,proto3" json:"row_tuples,omitempty"`
-	// Columns in which the server changed a value, by a default, by rounding or by a zone. The data
-	// file must hold these values, since they are the ones that were partitioned.
+	// Columns in which the server changed a value, by a default, by rounding or by a zone, and all
+	// derived columns. The data file must hold these values, since they are the ones that were
+	// partitioned.
 	ReturnedColumns []*ReturnedColumn `protobuf:"bytes,7,rep,name=returned_columns,json=returnedColumns,proto3" json:"returned_columns,omitempty"`
 	// The dotted names of the columns in `ReadOptions.may_be_absent` that this batch lacked.
 	AbsentColumns []string `protobuf:"bytes,8,rep,name=absent_columns,json=absentColumns,proto3" json:"absent_columns,omitempty"`
@@ -62,11 +63,13 @@ type PartitionResult struct {
 	// On request, each row's Paimon writer; null for a bad row.
 	Writers *Column `protobuf:"bytes,14,opt,name=writers,proto3" json:"writers,omitempty"`
 	// Set if a row of the batch can become none or several: for each row to write, the index of the
-	// batch's row that it is made from. They ascend.
+	// batch's row that it is made from. They ascend. Any that are made from a bad row are in no group.
 	SourceRows *Column `protobuf:"bytes,15,opt,name=source_rows,json=sourceRows,proto3" json:"source_rows,omitempty"`
 	// From AssignBuckets, the kind to write each row with: `+I`, `-U`, `+U` or `-D`. Unset means that
 	// all are `+I`.
-	Kinds         *Column `protobuf:"bytes,16,opt,name=kinds,proto3" json:"kinds,omitempty"`
+	Kinds *Column `protobuf:"bytes,16,opt,name=kinds,proto3" json:"kinds,omitempty"`
+	// What NOW() was, if it is called. Send it in `BatchContext` to repeat the result.
+	NowNanos      *int64 `protobuf:"fixed64,17,opt,name=now_nanos,json=nowNanos,proto3,oneof" json:"now_nanos,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -213,6 +216,110 @@ func (x *PartitionResult) GetKinds() *Column {
 	return nil
 }
 
+func (x *PartitionResult) GetNowNanos() int64 {
+	if x != nil && x.NowNanos != nil {
+		return *x.NowNanos
+	}
+	return 0
+}
+
+// The values of expressions over one batch.
+type Evaluation struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The rows of the batch, bad ones included.
+	RowCount uint32 `protobuf:"varint,1,opt,name=row_count,json=rowCount,proto3" json:"row_count,omitempty"`
+	// One for each expression, with nulls in bad rows. Times and timestamps have no zone, narrow
+	// integers are ints, IP and IPV4 are fixed, a point is WKB, and a tuple is a struct of `_1`, `_2`.
+	Columns []*Column `protobuf:"bytes,2,rep,name=columns,proto3" json:"columns,omitempty"`
+	// These are as in PartitionResult.
+	SourceRows       *Column  `protobuf:"bytes,3,opt,name=source_rows,json=sourceRows,proto3" json:"source_rows,omitempty"`
+	BadRows          *BadRows `protobuf:"bytes,4,opt,name=bad_rows,json=badRows,proto3" json:"bad_rows,omitempty"`
+	AbsentColumns    []string `protobuf:"bytes,5,rep,name=absent_columns,json=absentColumns,proto3" json:"absent_columns,omitempty"`
+	UndecidedColumns []string `protobuf:"bytes,6,rep,name=undecided_columns,json=undecidedColumns,proto3" json:"undecided_columns,omitempty"`
+	NowNanos         *int64   `protobuf:"fixed64,7,opt,name=now_nanos,json=nowNanos,proto3,oneof" json:"now_nanos,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *Evaluation) Reset() {
+	*x = Evaluation{}
+	mi := &file_partitiond_v1_result_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Evaluation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Evaluation) ProtoMessage() {}
+
+func (x *Evaluation) ProtoReflect() protoreflect.Message {
+	mi := &file_partitiond_v1_result_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Evaluation.ProtoReflect.Descriptor instead.
+func (*Evaluation) Descriptor() ([]byte, []int) {
+	return file_partitiond_v1_result_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Evaluation) GetRowCount() uint32 {
+	if x != nil {
+		return x.RowCount
+	}
+	return 0
+}
+
+func (x *Evaluation) GetColumns() []*Column {
+	if x != nil {
+		return x.Columns
+	}
+	return nil
+}
+
+func (x *Evaluation) GetSourceRows() *Column {
+	if x != nil {
+		return x.SourceRows
+	}
+	return nil
+}
+
+func (x *Evaluation) GetBadRows() *BadRows {
+	if x != nil {
+		return x.BadRows
+	}
+	return nil
+}
+
+func (x *Evaluation) GetAbsentColumns() []string {
+	if x != nil {
+		return x.AbsentColumns
+	}
+	return nil
+}
+
+func (x *Evaluation) GetUndecidedColumns() []string {
+	if x != nil {
+		return x.UndecidedColumns
+	}
+	return nil
+}
+
+func (x *Evaluation) GetNowNanos() int64 {
+	if x != nil && x.NowNanos != nil {
+		return *x.NowNanos
+	}
+	return 0
+}
+
 // The rows that share one partition tuple, and for Paimon one bucket.
 type Group struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -234,7 +341,7 @@ type Group struct {
 
 func (x *Group) Reset() {
 	*x = Group{}
-	mi := &file_partitiond_v1_result_proto_msgTypes[1]
+	mi := &file_partitiond_v1_result_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -246,7 +353,7 @@ func (x *Group) String() string {
 func (*Group) ProtoMessage() {}
 
 func (x *Group) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_result_proto_msgTypes[1]
+	mi := &file_partitiond_v1_result_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -259,7 +366,7 @@ func (x *Group) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Group.ProtoReflect.Descriptor instead.
 func (*Group) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_result_proto_rawDescGZIP(), []int{1}
+	return file_partitiond_v1_result_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Group) GetPartition() []*PartitionValue {
@@ -337,7 +444,7 @@ type PartitionValue struct {
 
 func (x *PartitionValue) Reset() {
 	*x = PartitionValue{}
-	mi := &file_partitiond_v1_result_proto_msgTypes[2]
+	mi := &file_partitiond_v1_result_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -349,7 +456,7 @@ func (x *PartitionValue) String() string {
 func (*PartitionValue) ProtoMessage() {}
 
 func (x *PartitionValue) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_result_proto_msgTypes[2]
+	mi := &file_partitiond_v1_result_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -362,7 +469,7 @@ func (x *PartitionValue) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PartitionValue.ProtoReflect.Descriptor instead.
 func (*PartitionValue) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_result_proto_rawDescGZIP(), []int{2}
+	return file_partitiond_v1_result_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *PartitionValue) GetName() string {
@@ -624,7 +731,7 @@ type PackedGroups struct {
 
 func (x *PackedGroups) Reset() {
 	*x = PackedGroups{}
-	mi := &file_partitiond_v1_result_proto_msgTypes[3]
+	mi := &file_partitiond_v1_result_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -636,7 +743,7 @@ func (x *PackedGroups) String() string {
 func (*PackedGroups) ProtoMessage() {}
 
 func (x *PackedGroups) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_result_proto_msgTypes[3]
+	mi := &file_partitiond_v1_result_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -649,7 +756,7 @@ func (x *PackedGroups) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PackedGroups.ProtoReflect.Descriptor instead.
 func (*PackedGroups) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_result_proto_rawDescGZIP(), []int{3}
+	return file_partitiond_v1_result_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *PackedGroups) GetGroupCount() uint32 {
@@ -739,7 +846,7 @@ type FieldSummary struct {
 
 func (x *FieldSummary) Reset() {
 	*x = FieldSummary{}
-	mi := &file_partitiond_v1_result_proto_msgTypes[4]
+	mi := &file_partitiond_v1_result_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -751,7 +858,7 @@ func (x *FieldSummary) String() string {
 func (*FieldSummary) ProtoMessage() {}
 
 func (x *FieldSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_result_proto_msgTypes[4]
+	mi := &file_partitiond_v1_result_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -764,7 +871,7 @@ func (x *FieldSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FieldSummary.ProtoReflect.Descriptor instead.
 func (*FieldSummary) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_result_proto_rawDescGZIP(), []int{4}
+	return file_partitiond_v1_result_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *FieldSummary) GetContainsNull() bool {
@@ -832,7 +939,7 @@ type Projection struct {
 
 func (x *Projection) Reset() {
 	*x = Projection{}
-	mi := &file_partitiond_v1_result_proto_msgTypes[5]
+	mi := &file_partitiond_v1_result_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -844,7 +951,7 @@ func (x *Projection) String() string {
 func (*Projection) ProtoMessage() {}
 
 func (x *Projection) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_result_proto_msgTypes[5]
+	mi := &file_partitiond_v1_result_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -857,7 +964,7 @@ func (x *Projection) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Projection.ProtoReflect.Descriptor instead.
 func (*Projection) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_result_proto_rawDescGZIP(), []int{5}
+	return file_partitiond_v1_result_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Projection) GetSpecId() int32 {
@@ -912,7 +1019,7 @@ type BucketSet struct {
 
 func (x *BucketSet) Reset() {
 	*x = BucketSet{}
-	mi := &file_partitiond_v1_result_proto_msgTypes[6]
+	mi := &file_partitiond_v1_result_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -924,7 +1031,7 @@ func (x *BucketSet) String() string {
 func (*BucketSet) ProtoMessage() {}
 
 func (x *BucketSet) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_result_proto_msgTypes[6]
+	mi := &file_partitiond_v1_result_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -937,7 +1044,7 @@ func (x *BucketSet) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BucketSet.ProtoReflect.Descriptor instead.
 func (*BucketSet) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_result_proto_rawDescGZIP(), []int{6}
+	return file_partitiond_v1_result_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *BucketSet) GetBuckets() []int32 {
@@ -960,7 +1067,7 @@ type ReturnedColumn struct {
 
 func (x *ReturnedColumn) Reset() {
 	*x = ReturnedColumn{}
-	mi := &file_partitiond_v1_result_proto_msgTypes[7]
+	mi := &file_partitiond_v1_result_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -972,7 +1079,7 @@ func (x *ReturnedColumn) String() string {
 func (*ReturnedColumn) ProtoMessage() {}
 
 func (x *ReturnedColumn) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_result_proto_msgTypes[7]
+	mi := &file_partitiond_v1_result_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -985,7 +1092,7 @@ func (x *ReturnedColumn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReturnedColumn.ProtoReflect.Descriptor instead.
 func (*ReturnedColumn) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_result_proto_rawDescGZIP(), []int{7}
+	return file_partitiond_v1_result_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ReturnedColumn) GetPath() []string {
@@ -1015,7 +1122,7 @@ type BadRows struct {
 
 func (x *BadRows) Reset() {
 	*x = BadRows{}
-	mi := &file_partitiond_v1_result_proto_msgTypes[8]
+	mi := &file_partitiond_v1_result_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1027,7 +1134,7 @@ func (x *BadRows) String() string {
 func (*BadRows) ProtoMessage() {}
 
 func (x *BadRows) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_result_proto_msgTypes[8]
+	mi := &file_partitiond_v1_result_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1040,7 +1147,7 @@ func (x *BadRows) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BadRows.ProtoReflect.Descriptor instead.
 func (*BadRows) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_result_proto_rawDescGZIP(), []int{8}
+	return file_partitiond_v1_result_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *BadRows) GetRows() []uint32 {
@@ -1070,7 +1177,7 @@ type RowFault struct {
 
 func (x *RowFault) Reset() {
 	*x = RowFault{}
-	mi := &file_partitiond_v1_result_proto_msgTypes[9]
+	mi := &file_partitiond_v1_result_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1082,7 +1189,7 @@ func (x *RowFault) String() string {
 func (*RowFault) ProtoMessage() {}
 
 func (x *RowFault) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_result_proto_msgTypes[9]
+	mi := &file_partitiond_v1_result_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1095,7 +1202,7 @@ func (x *RowFault) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RowFault.ProtoReflect.Descriptor instead.
 func (*RowFault) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_result_proto_rawDescGZIP(), []int{9}
+	return file_partitiond_v1_result_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *RowFault) GetRow() uint32 {
@@ -1123,7 +1230,7 @@ var File_partitiond_v1_result_proto protoreflect.FileDescriptor
 
 const file_partitiond_v1_result_proto_rawDesc = "" +
 	"\n" +
-	"\x1apartitiond/v1/result.proto\x12\rpartitiond.v1\x1a\x19partitiond/v1/batch.proto\"\x9b\x06\n" +
+	"\x1apartitiond/v1/result.proto\x12\rpartitiond.v1\x1a\x19partitiond/v1/batch.proto\"\xcb\x06\n" +
 	"\x0fPartitionResult\x12\x17\n" +
 	"\aspec_id\x18\x01 \x01(\x05R\x06specId\x12\x1b\n" +
 	"\trow_count\x18\x02 \x01(\rR\browCount\x12,\n" +
@@ -1143,8 +1250,23 @@ const file_partitiond_v1_result_proto_rawDesc = "" +
 	"\awriters\x18\x0e \x01(\v2\x15.partitiond.v1.ColumnR\awriters\x126\n" +
 	"\vsource_rows\x18\x0f \x01(\v2\x15.partitiond.v1.ColumnR\n" +
 	"sourceRows\x12+\n" +
-	"\x05kinds\x18\x10 \x01(\v2\x15.partitiond.v1.ColumnR\x05kindsB\x10\n" +
-	"\x0e_sort_order_id\"\xc2\x01\n" +
+	"\x05kinds\x18\x10 \x01(\v2\x15.partitiond.v1.ColumnR\x05kinds\x12 \n" +
+	"\tnow_nanos\x18\x11 \x01(\x10H\x01R\bnowNanos\x88\x01\x01B\x10\n" +
+	"\x0e_sort_order_idB\f\n" +
+	"\n" +
+	"_now_nanos\"\xc9\x02\n" +
+	"\n" +
+	"Evaluation\x12\x1b\n" +
+	"\trow_count\x18\x01 \x01(\rR\browCount\x12/\n" +
+	"\acolumns\x18\x02 \x03(\v2\x15.partitiond.v1.ColumnR\acolumns\x126\n" +
+	"\vsource_rows\x18\x03 \x01(\v2\x15.partitiond.v1.ColumnR\n" +
+	"sourceRows\x121\n" +
+	"\bbad_rows\x18\x04 \x01(\v2\x16.partitiond.v1.BadRowsR\abadRows\x12%\n" +
+	"\x0eabsent_columns\x18\x05 \x03(\tR\rabsentColumns\x12+\n" +
+	"\x11undecided_columns\x18\x06 \x03(\tR\x10undecidedColumns\x12 \n" +
+	"\tnow_nanos\x18\a \x01(\x10H\x00R\bnowNanos\x88\x01\x01B\f\n" +
+	"\n" +
+	"_now_nanos\"\xc2\x01\n" +
 	"\x05Group\x12;\n" +
 	"\tpartition\x18\x01 \x03(\v2\x1d.partitiond.v1.PartitionValueR\tpartition\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\x12\x10\n" +
@@ -1241,47 +1363,51 @@ func file_partitiond_v1_result_proto_rawDescGZIP() []byte {
 	return file_partitiond_v1_result_proto_rawDescData
 }
 
-var file_partitiond_v1_result_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_partitiond_v1_result_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_partitiond_v1_result_proto_goTypes = []any{
 	(*PartitionResult)(nil), // 0: partitiond.v1.PartitionResult
-	(*Group)(nil),           // 1: partitiond.v1.Group
-	(*PartitionValue)(nil),  // 2: partitiond.v1.PartitionValue
-	(*PackedGroups)(nil),    // 3: partitiond.v1.PackedGroups
-	(*FieldSummary)(nil),    // 4: partitiond.v1.FieldSummary
-	(*Projection)(nil),      // 5: partitiond.v1.Projection
-	(*BucketSet)(nil),       // 6: partitiond.v1.BucketSet
-	(*ReturnedColumn)(nil),  // 7: partitiond.v1.ReturnedColumn
-	(*BadRows)(nil),         // 8: partitiond.v1.BadRows
-	(*RowFault)(nil),        // 9: partitiond.v1.RowFault
-	(*Column)(nil),          // 10: partitiond.v1.Column
-	(*ArrowData)(nil),       // 11: partitiond.v1.ArrowData
+	(*Evaluation)(nil),      // 1: partitiond.v1.Evaluation
+	(*Group)(nil),           // 2: partitiond.v1.Group
+	(*PartitionValue)(nil),  // 3: partitiond.v1.PartitionValue
+	(*PackedGroups)(nil),    // 4: partitiond.v1.PackedGroups
+	(*FieldSummary)(nil),    // 5: partitiond.v1.FieldSummary
+	(*Projection)(nil),      // 6: partitiond.v1.Projection
+	(*BucketSet)(nil),       // 7: partitiond.v1.BucketSet
+	(*ReturnedColumn)(nil),  // 8: partitiond.v1.ReturnedColumn
+	(*BadRows)(nil),         // 9: partitiond.v1.BadRows
+	(*RowFault)(nil),        // 10: partitiond.v1.RowFault
+	(*Column)(nil),          // 11: partitiond.v1.Column
+	(*ArrowData)(nil),       // 12: partitiond.v1.ArrowData
 }
 var file_partitiond_v1_result_proto_depIdxs = []int32{
-	1,  // 0: partitiond.v1.PartitionResult.groups:type_name -> partitiond.v1.Group
-	3,  // 1: partitiond.v1.PartitionResult.packed_groups:type_name -> partitiond.v1.PackedGroups
-	10, // 2: partitiond.v1.PartitionResult.row_tuples:type_name -> partitiond.v1.Column
-	7,  // 3: partitiond.v1.PartitionResult.returned_columns:type_name -> partitiond.v1.ReturnedColumn
-	8,  // 4: partitiond.v1.PartitionResult.bad_rows:type_name -> partitiond.v1.BadRows
-	10, // 5: partitiond.v1.PartitionResult.sort_keys:type_name -> partitiond.v1.Column
-	4,  // 6: partitiond.v1.PartitionResult.summaries:type_name -> partitiond.v1.FieldSummary
-	10, // 7: partitiond.v1.PartitionResult.writers:type_name -> partitiond.v1.Column
-	10, // 8: partitiond.v1.PartitionResult.source_rows:type_name -> partitiond.v1.Column
-	10, // 9: partitiond.v1.PartitionResult.kinds:type_name -> partitiond.v1.Column
-	2,  // 10: partitiond.v1.Group.partition:type_name -> partitiond.v1.PartitionValue
-	10, // 11: partitiond.v1.PackedGroups.partitions:type_name -> partitiond.v1.Column
-	11, // 12: partitiond.v1.PackedGroups.manifest_bytes:type_name -> partitiond.v1.ArrowData
-	11, // 13: partitiond.v1.PackedGroups.paths:type_name -> partitiond.v1.ArrowData
-	11, // 14: partitiond.v1.PackedGroups.keys:type_name -> partitiond.v1.ArrowData
-	11, // 15: partitiond.v1.PackedGroups.locations:type_name -> partitiond.v1.ArrowData
-	11, // 16: partitiond.v1.PackedGroups.buckets:type_name -> partitiond.v1.ArrowData
-	6,  // 17: partitiond.v1.Projection.buckets:type_name -> partitiond.v1.BucketSet
-	10, // 18: partitiond.v1.ReturnedColumn.column:type_name -> partitiond.v1.Column
-	9,  // 19: partitiond.v1.BadRows.faults:type_name -> partitiond.v1.RowFault
-	20, // [20:20] is the sub-list for method output_type
-	20, // [20:20] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	2,  // 0: partitiond.v1.PartitionResult.groups:type_name -> partitiond.v1.Group
+	4,  // 1: partitiond.v1.PartitionResult.packed_groups:type_name -> partitiond.v1.PackedGroups
+	11, // 2: partitiond.v1.PartitionResult.row_tuples:type_name -> partitiond.v1.Column
+	8,  // 3: partitiond.v1.PartitionResult.returned_columns:type_name -> partitiond.v1.ReturnedColumn
+	9,  // 4: partitiond.v1.PartitionResult.bad_rows:type_name -> partitiond.v1.BadRows
+	11, // 5: partitiond.v1.PartitionResult.sort_keys:type_name -> partitiond.v1.Column
+	5,  // 6: partitiond.v1.PartitionResult.summaries:type_name -> partitiond.v1.FieldSummary
+	11, // 7: partitiond.v1.PartitionResult.writers:type_name -> partitiond.v1.Column
+	11, // 8: partitiond.v1.PartitionResult.source_rows:type_name -> partitiond.v1.Column
+	11, // 9: partitiond.v1.PartitionResult.kinds:type_name -> partitiond.v1.Column
+	11, // 10: partitiond.v1.Evaluation.columns:type_name -> partitiond.v1.Column
+	11, // 11: partitiond.v1.Evaluation.source_rows:type_name -> partitiond.v1.Column
+	9,  // 12: partitiond.v1.Evaluation.bad_rows:type_name -> partitiond.v1.BadRows
+	3,  // 13: partitiond.v1.Group.partition:type_name -> partitiond.v1.PartitionValue
+	11, // 14: partitiond.v1.PackedGroups.partitions:type_name -> partitiond.v1.Column
+	12, // 15: partitiond.v1.PackedGroups.manifest_bytes:type_name -> partitiond.v1.ArrowData
+	12, // 16: partitiond.v1.PackedGroups.paths:type_name -> partitiond.v1.ArrowData
+	12, // 17: partitiond.v1.PackedGroups.keys:type_name -> partitiond.v1.ArrowData
+	12, // 18: partitiond.v1.PackedGroups.locations:type_name -> partitiond.v1.ArrowData
+	12, // 19: partitiond.v1.PackedGroups.buckets:type_name -> partitiond.v1.ArrowData
+	7,  // 20: partitiond.v1.Projection.buckets:type_name -> partitiond.v1.BucketSet
+	11, // 21: partitiond.v1.ReturnedColumn.column:type_name -> partitiond.v1.Column
+	10, // 22: partitiond.v1.BadRows.faults:type_name -> partitiond.v1.RowFault
+	23, // [23:23] is the sub-list for method output_type
+	23, // [23:23] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_partitiond_v1_result_proto_init() }
@@ -1292,7 +1418,8 @@ func file_partitiond_v1_result_proto_init() {
 	file_partitiond_v1_batch_proto_init()
 	file_partitiond_v1_result_proto_msgTypes[0].OneofWrappers = []any{}
 	file_partitiond_v1_result_proto_msgTypes[1].OneofWrappers = []any{}
-	file_partitiond_v1_result_proto_msgTypes[2].OneofWrappers = []any{
+	file_partitiond_v1_result_proto_msgTypes[2].OneofWrappers = []any{}
+	file_partitiond_v1_result_proto_msgTypes[3].OneofWrappers = []any{
 		(*PartitionValue_BooleanValue)(nil),
 		(*PartitionValue_IntValue)(nil),
 		(*PartitionValue_LongValue)(nil),
@@ -1307,14 +1434,14 @@ func file_partitiond_v1_result_proto_init() {
 		(*PartitionValue_UuidValue)(nil),
 		(*PartitionValue_BytesValue)(nil),
 	}
-	file_partitiond_v1_result_proto_msgTypes[4].OneofWrappers = []any{}
+	file_partitiond_v1_result_proto_msgTypes[5].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_partitiond_v1_result_proto_rawDesc), len(file_partitiond_v1_result_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

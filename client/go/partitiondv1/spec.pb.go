@@ -88,7 +88,9 @@ type Spec struct {
 	//	*Spec_PaimonSchema
 	Table isSpec_Table `protobuf_oneof:"table"`
 	// How to order the rows within each group. Unset keeps the batch's order.
-	Order         *RowOrder `protobuf:"bytes,16,opt,name=order,proto3" json:"order,omitempty"`
+	Order *RowOrder `protobuf:"bytes,16,opt,name=order,proto3" json:"order,omitempty"`
+	// Columns to compute before partitioning. Describe also takes a spec that has only these.
+	Derivation    *Derivation `protobuf:"bytes,17,opt,name=derivation,proto3" json:"derivation,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -169,6 +171,13 @@ func (x *Spec) GetPaimonSchema() *PaimonSchema {
 func (x *Spec) GetOrder() *RowOrder {
 	if x != nil {
 		return x.Order
+	}
+	return nil
+}
+
+func (x *Spec) GetDerivation() *Derivation {
+	if x != nil {
+		return x.Derivation
 	}
 	return nil
 }
@@ -446,6 +455,7 @@ type ShortForm struct {
 	// Names and Iceberg types: `id long not null, ts timestamptz, geo struct<city string>`.
 	Columns string `protobuf:"bytes,1,opt,name=columns,proto3" json:"columns,omitempty"`
 	// Partition fields: `day(ts), bucket(16, id) as shard, geo.city`. Empty means unpartitioned.
+	// An expression over the columns may stand for one: `day(TO_DATE($seen))`.
 	PartitionBy string `protobuf:"bytes,2,opt,name=partition_by,json=partitionBy,proto3" json:"partition_by,omitempty"`
 	// The sort order, whose id is 1: `ts desc nulls last, truncate(2, geo.city)`. Empty means none.
 	SortBy        string `protobuf:"bytes,3,opt,name=sort_by,json=sortBy,proto3" json:"sort_by,omitempty"`
@@ -575,7 +585,14 @@ type Description struct {
 	// `HASH_DYNAMIC` or `KEY_DYNAMIC`, whose rows go to AssignBuckets. Empty for Iceberg.
 	BucketMode string `protobuf:"bytes,9,opt,name=bucket_mode,json=bucketMode,proto3" json:"bucket_mode,omitempty"`
 	// For Paimon, the table's `bucket`.
-	BucketCount   int32 `protobuf:"varint,10,opt,name=bucket_count,json=bucketCount,proto3" json:"bucket_count,omitempty"`
+	BucketCount    int32                `protobuf:"varint,10,opt,name=bucket_count,json=bucketCount,proto3" json:"bucket_count,omitempty"`
+	DerivedColumns []*DerivedColumnType `protobuf:"bytes,11,rep,name=derived_columns,json=derivedColumns,proto3" json:"derived_columns,omitempty"`
+	// The keys that METADATA reads.
+	MetadataKeys []string `protobuf:"bytes,12,rep,name=metadata_keys,json=metadataKeys,proto3" json:"metadata_keys,omitempty"`
+	// Whether NOW() is called. A client that splits a table then sends one time with all its parts.
+	ReadsNow bool `protobuf:"varint,13,opt,name=reads_now,json=readsNow,proto3" json:"reads_now,omitempty"`
+	// Whether EXPLODE_OUTER is called, so that results have `source_rows`.
+	Explodes      bool `protobuf:"varint,14,opt,name=explodes,proto3" json:"explodes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -678,6 +695,34 @@ func (x *Description) GetBucketCount() int32 {
 		return x.BucketCount
 	}
 	return 0
+}
+
+func (x *Description) GetDerivedColumns() []*DerivedColumnType {
+	if x != nil {
+		return x.DerivedColumns
+	}
+	return nil
+}
+
+func (x *Description) GetMetadataKeys() []string {
+	if x != nil {
+		return x.MetadataKeys
+	}
+	return nil
+}
+
+func (x *Description) GetReadsNow() bool {
+	if x != nil {
+		return x.ReadsNow
+	}
+	return false
+}
+
+func (x *Description) GetExplodes() bool {
+	if x != nil {
+		return x.Explodes
+	}
+	return false
 }
 
 // One position of the partition tuple.
@@ -854,14 +899,17 @@ var File_partitiond_v1_spec_proto protoreflect.FileDescriptor
 
 const file_partitiond_v1_spec_proto_rawDesc = "" +
 	"\n" +
-	"\x18partitiond/v1/spec.proto\x12\rpartitiond.v1\"\xc5\x02\n" +
+	"\x18partitiond/v1/spec.proto\x12\rpartitiond.v1\x1a\x1epartitiond/v1/derivation.proto\"\x80\x03\n" +
 	"\x04Spec\x12B\n" +
 	"\riceberg_table\x18\x01 \x01(\v2\x1b.partitiond.v1.IcebergTableH\x00R\ficebergTable\x12B\n" +
 	"\riceberg_parts\x18\x02 \x01(\v2\x1b.partitiond.v1.IcebergPartsH\x00R\ficebergParts\x129\n" +
 	"\n" +
 	"short_form\x18\x03 \x01(\v2\x18.partitiond.v1.ShortFormH\x00R\tshortForm\x12B\n" +
 	"\rpaimon_schema\x18\x04 \x01(\v2\x1b.partitiond.v1.PaimonSchemaH\x00R\fpaimonSchema\x12-\n" +
-	"\x05order\x18\x10 \x01(\v2\x17.partitiond.v1.RowOrderR\x05orderB\a\n" +
+	"\x05order\x18\x10 \x01(\v2\x17.partitiond.v1.RowOrderR\x05order\x129\n" +
+	"\n" +
+	"derivation\x18\x11 \x01(\v2\x19.partitiond.v1.DerivationR\n" +
+	"derivationB\a\n" +
 	"\x05table\"p\n" +
 	"\bRowOrder\x12,\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x18.partitiond.v1.OrderKindR\x04kind\x126\n" +
@@ -887,7 +935,7 @@ const file_partitiond_v1_spec_proto_rawDesc = "" +
 	"\fpartition_by\x18\x02 \x01(\tR\vpartitionBy\x12\x17\n" +
 	"\asort_by\x18\x03 \x01(\tR\x06sortBy\"\"\n" +
 	"\fPaimonSchema\x12\x12\n" +
-	"\x04json\x18\x01 \x01(\tR\x04json\"\xa0\x03\n" +
+	"\x04json\x18\x01 \x01(\tR\x04json\"\xc9\x04\n" +
 	"\vDescription\x12\x17\n" +
 	"\aspec_id\x18\x01 \x01(\x05R\x06specId\x12\x1a\n" +
 	"\bwritable\x18\x02 \x01(\bR\bwritable\x12+\n" +
@@ -900,7 +948,11 @@ const file_partitiond_v1_spec_proto_rawDesc = "" +
 	"\vbucket_mode\x18\t \x01(\tR\n" +
 	"bucketMode\x12!\n" +
 	"\fbucket_count\x18\n" +
-	" \x01(\x05R\vbucketCount\"\xd3\x01\n" +
+	" \x01(\x05R\vbucketCount\x12I\n" +
+	"\x0fderived_columns\x18\v \x03(\v2 .partitiond.v1.DerivedColumnTypeR\x0ederivedColumns\x12#\n" +
+	"\rmetadata_keys\x18\f \x03(\tR\fmetadataKeys\x12\x1b\n" +
+	"\treads_now\x18\r \x01(\bR\breadsNow\x12\x1a\n" +
+	"\bexplodes\x18\x0e \x01(\bR\bexplodes\"\xd3\x01\n" +
 	"\x0ePartitionField\x12\x19\n" +
 	"\bfield_id\x18\x01 \x01(\x05R\afieldId\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1c\n" +
@@ -937,17 +989,19 @@ func file_partitiond_v1_spec_proto_rawDescGZIP() []byte {
 var file_partitiond_v1_spec_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
 var file_partitiond_v1_spec_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_partitiond_v1_spec_proto_goTypes = []any{
-	(OrderKind)(0),         // 0: partitiond.v1.OrderKind
-	(*Spec)(nil),           // 1: partitiond.v1.Spec
-	(*RowOrder)(nil),       // 2: partitiond.v1.RowOrder
-	(*ClusterColumn)(nil),  // 3: partitiond.v1.ClusterColumn
-	(*IcebergTable)(nil),   // 4: partitiond.v1.IcebergTable
-	(*IcebergParts)(nil),   // 5: partitiond.v1.IcebergParts
-	(*ShortForm)(nil),      // 6: partitiond.v1.ShortForm
-	(*PaimonSchema)(nil),   // 7: partitiond.v1.PaimonSchema
-	(*Description)(nil),    // 8: partitiond.v1.Description
-	(*PartitionField)(nil), // 9: partitiond.v1.PartitionField
-	(*InputColumn)(nil),    // 10: partitiond.v1.InputColumn
+	(OrderKind)(0),            // 0: partitiond.v1.OrderKind
+	(*Spec)(nil),              // 1: partitiond.v1.Spec
+	(*RowOrder)(nil),          // 2: partitiond.v1.RowOrder
+	(*ClusterColumn)(nil),     // 3: partitiond.v1.ClusterColumn
+	(*IcebergTable)(nil),      // 4: partitiond.v1.IcebergTable
+	(*IcebergParts)(nil),      // 5: partitiond.v1.IcebergParts
+	(*ShortForm)(nil),         // 6: partitiond.v1.ShortForm
+	(*PaimonSchema)(nil),      // 7: partitiond.v1.PaimonSchema
+	(*Description)(nil),       // 8: partitiond.v1.Description
+	(*PartitionField)(nil),    // 9: partitiond.v1.PartitionField
+	(*InputColumn)(nil),       // 10: partitiond.v1.InputColumn
+	(*Derivation)(nil),        // 11: partitiond.v1.Derivation
+	(*DerivedColumnType)(nil), // 12: partitiond.v1.DerivedColumnType
 }
 var file_partitiond_v1_spec_proto_depIdxs = []int32{
 	4,  // 0: partitiond.v1.Spec.iceberg_table:type_name -> partitiond.v1.IcebergTable
@@ -955,15 +1009,17 @@ var file_partitiond_v1_spec_proto_depIdxs = []int32{
 	6,  // 2: partitiond.v1.Spec.short_form:type_name -> partitiond.v1.ShortForm
 	7,  // 3: partitiond.v1.Spec.paimon_schema:type_name -> partitiond.v1.PaimonSchema
 	2,  // 4: partitiond.v1.Spec.order:type_name -> partitiond.v1.RowOrder
-	0,  // 5: partitiond.v1.RowOrder.kind:type_name -> partitiond.v1.OrderKind
-	3,  // 6: partitiond.v1.RowOrder.columns:type_name -> partitiond.v1.ClusterColumn
-	9,  // 7: partitiond.v1.Description.fields:type_name -> partitiond.v1.PartitionField
-	10, // 8: partitiond.v1.Description.input_columns:type_name -> partitiond.v1.InputColumn
-	9,  // [9:9] is the sub-list for method output_type
-	9,  // [9:9] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	11, // 5: partitiond.v1.Spec.derivation:type_name -> partitiond.v1.Derivation
+	0,  // 6: partitiond.v1.RowOrder.kind:type_name -> partitiond.v1.OrderKind
+	3,  // 7: partitiond.v1.RowOrder.columns:type_name -> partitiond.v1.ClusterColumn
+	9,  // 8: partitiond.v1.Description.fields:type_name -> partitiond.v1.PartitionField
+	10, // 9: partitiond.v1.Description.input_columns:type_name -> partitiond.v1.InputColumn
+	12, // 10: partitiond.v1.Description.derived_columns:type_name -> partitiond.v1.DerivedColumnType
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_partitiond_v1_spec_proto_init() }
@@ -971,6 +1027,7 @@ func file_partitiond_v1_spec_proto_init() {
 	if File_partitiond_v1_spec_proto != nil {
 		return
 	}
+	file_partitiond_v1_derivation_proto_init()
 	file_partitiond_v1_spec_proto_msgTypes[0].OneofWrappers = []any{
 		(*Spec_IcebergTable)(nil),
 		(*Spec_IcebergParts)(nil),

@@ -30,12 +30,24 @@ class ArrowData(_message.Message):
     def __init__(self, format: _Optional[str] = ..., length: _Optional[int] = ..., offset: _Optional[int] = ..., buffers: _Optional[_Iterable[_Union[Buffer, _Mapping]]] = ..., children: _Optional[_Iterable[_Union[Column, _Mapping]]] = ..., dictionary: _Optional[_Union[ArrowData, _Mapping]] = ..., extension: _Optional[str] = ...) -> None: ...
 
 class Batch(_message.Message):
-    __slots__ = ["columns", "json_lines"]
+    __slots__ = ["columns", "context", "json_lines"]
     COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    CONTEXT_FIELD_NUMBER: _ClassVar[int]
     JSON_LINES_FIELD_NUMBER: _ClassVar[int]
     columns: ColumnSet
+    context: BatchContext
     json_lines: bytes
-    def __init__(self, columns: _Optional[_Union[ColumnSet, _Mapping]] = ..., json_lines: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, columns: _Optional[_Union[ColumnSet, _Mapping]] = ..., json_lines: _Optional[bytes] = ..., context: _Optional[_Union[BatchContext, _Mapping]] = ...) -> None: ...
+
+class BatchContext(_message.Message):
+    __slots__ = ["metadata_columns", "metadata_json", "now_nanos"]
+    METADATA_COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    METADATA_JSON_FIELD_NUMBER: _ClassVar[int]
+    NOW_NANOS_FIELD_NUMBER: _ClassVar[int]
+    metadata_columns: _containers.RepeatedCompositeFieldContainer[Column]
+    metadata_json: str
+    now_nanos: int
+    def __init__(self, now_nanos: _Optional[int] = ..., metadata_json: _Optional[str] = ..., metadata_columns: _Optional[_Iterable[_Union[Column, _Mapping]]] = ...) -> None: ...
 
 class BooleanList(_message.Message):
     __slots__ = ["values"]
@@ -91,6 +103,14 @@ class FloatList(_message.Message):
     values: _containers.RepeatedScalarFieldContainer[float]
     def __init__(self, values: _Optional[_Iterable[float]] = ...) -> None: ...
 
+class ListList(_message.Message):
+    __slots__ = ["elements", "sizes"]
+    ELEMENTS_FIELD_NUMBER: _ClassVar[int]
+    SIZES_FIELD_NUMBER: _ClassVar[int]
+    elements: Column
+    sizes: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, sizes: _Optional[_Iterable[int]] = ..., elements: _Optional[_Union[Column, _Mapping]] = ...) -> None: ...
+
 class LongList(_message.Message):
     __slots__ = ["values"]
     VALUES_FIELD_NUMBER: _ClassVar[int]
@@ -128,12 +148,13 @@ class TimestampList(_message.Message):
     def __init__(self, values: _Optional[_Iterable[int]] = ..., unit: _Optional[_Union[TimeUnit, str]] = ..., with_zone: bool = ...) -> None: ...
 
 class ValueList(_message.Message):
-    __slots__ = ["binaries", "booleans", "dates", "doubles", "floats", "longs", "null_rows", "strings", "structs", "times", "timestamps"]
+    __slots__ = ["binaries", "booleans", "dates", "doubles", "floats", "lists", "longs", "null_rows", "strings", "structs", "times", "timestamps"]
     BINARIES_FIELD_NUMBER: _ClassVar[int]
     BOOLEANS_FIELD_NUMBER: _ClassVar[int]
     DATES_FIELD_NUMBER: _ClassVar[int]
     DOUBLES_FIELD_NUMBER: _ClassVar[int]
     FLOATS_FIELD_NUMBER: _ClassVar[int]
+    LISTS_FIELD_NUMBER: _ClassVar[int]
     LONGS_FIELD_NUMBER: _ClassVar[int]
     NULL_ROWS_FIELD_NUMBER: _ClassVar[int]
     STRINGS_FIELD_NUMBER: _ClassVar[int]
@@ -145,13 +166,14 @@ class ValueList(_message.Message):
     dates: DateList
     doubles: DoubleList
     floats: FloatList
+    lists: ListList
     longs: LongList
     null_rows: _containers.RepeatedScalarFieldContainer[int]
     strings: StringList
     structs: StructList
     times: TimeList
     timestamps: TimestampList
-    def __init__(self, booleans: _Optional[_Union[BooleanList, _Mapping]] = ..., longs: _Optional[_Union[LongList, _Mapping]] = ..., floats: _Optional[_Union[FloatList, _Mapping]] = ..., doubles: _Optional[_Union[DoubleList, _Mapping]] = ..., strings: _Optional[_Union[StringList, _Mapping]] = ..., binaries: _Optional[_Union[BytesList, _Mapping]] = ..., dates: _Optional[_Union[DateList, _Mapping]] = ..., times: _Optional[_Union[TimeList, _Mapping]] = ..., timestamps: _Optional[_Union[TimestampList, _Mapping]] = ..., structs: _Optional[_Union[StructList, _Mapping]] = ..., null_rows: _Optional[_Iterable[int]] = ...) -> None: ...
+    def __init__(self, booleans: _Optional[_Union[BooleanList, _Mapping]] = ..., longs: _Optional[_Union[LongList, _Mapping]] = ..., floats: _Optional[_Union[FloatList, _Mapping]] = ..., doubles: _Optional[_Union[DoubleList, _Mapping]] = ..., strings: _Optional[_Union[StringList, _Mapping]] = ..., binaries: _Optional[_Union[BytesList, _Mapping]] = ..., dates: _Optional[_Union[DateList, _Mapping]] = ..., times: _Optional[_Union[TimeList, _Mapping]] = ..., timestamps: _Optional[_Union[TimestampList, _Mapping]] = ..., structs: _Optional[_Union[StructList, _Mapping]] = ..., lists: _Optional[_Union[ListList, _Mapping]] = ..., null_rows: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class TimeUnit(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []

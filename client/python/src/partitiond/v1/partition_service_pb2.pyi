@@ -1,5 +1,6 @@
 from partitiond.v1 import assign_pb2 as _assign_pb2
 from partitiond.v1 import batch_pb2 as _batch_pb2
+from partitiond.v1 import derivation_pb2 as _derivation_pb2
 from partitiond.v1 import error_pb2 as _error_pb2
 from partitiond.v1 import result_pb2 as _result_pb2
 from partitiond.v1 import spec_pb2 as _spec_pb2
@@ -65,6 +66,44 @@ class DescribeResponse(_message.Message):
     DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
     description: _spec_pb2.Description
     def __init__(self, description: _Optional[_Union[_spec_pb2.Description, _Mapping]] = ...) -> None: ...
+
+class EvaluateOptions(_message.Message):
+    __slots__ = ["json", "packed", "read", "time_unit"]
+    JSON_FIELD_NUMBER: _ClassVar[int]
+    PACKED_FIELD_NUMBER: _ClassVar[int]
+    READ_FIELD_NUMBER: _ClassVar[int]
+    TIME_UNIT_FIELD_NUMBER: _ClassVar[int]
+    json: bool
+    packed: bool
+    read: ReadOptions
+    time_unit: _batch_pb2.TimeUnit
+    def __init__(self, read: _Optional[_Union[ReadOptions, _Mapping]] = ..., packed: bool = ..., json: bool = ..., time_unit: _Optional[_Union[_batch_pb2.TimeUnit, str]] = ...) -> None: ...
+
+class EvaluateRequest(_message.Message):
+    __slots__ = ["batch", "derivation", "options"]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    DERIVATION_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    batch: _batch_pb2.Batch
+    derivation: _derivation_pb2.Derivation
+    options: EvaluateOptions
+    def __init__(self, derivation: _Optional[_Union[_derivation_pb2.Derivation, _Mapping]] = ..., options: _Optional[_Union[EvaluateOptions, _Mapping]] = ..., batch: _Optional[_Union[_batch_pb2.Batch, _Mapping]] = ...) -> None: ...
+
+class EvaluateResponse(_message.Message):
+    __slots__ = ["evaluation"]
+    EVALUATION_FIELD_NUMBER: _ClassVar[int]
+    evaluation: _result_pb2.Evaluation
+    def __init__(self, evaluation: _Optional[_Union[_result_pb2.Evaluation, _Mapping]] = ...) -> None: ...
+
+class ListFunctionsRequest(_message.Message):
+    __slots__ = []
+    def __init__(self) -> None: ...
+
+class ListFunctionsResponse(_message.Message):
+    __slots__ = ["functions"]
+    FUNCTIONS_FIELD_NUMBER: _ClassVar[int]
+    functions: _containers.RepeatedCompositeFieldContainer[_derivation_pb2.FunctionInfo]
+    def __init__(self, functions: _Optional[_Iterable[_Union[_derivation_pb2.FunctionInfo, _Mapping]]] = ...) -> None: ...
 
 class ObjectStorageLayout(_message.Message):
     __slots__ = ["data_location", "file_name", "first_number", "omit_partition_paths", "table_location"]

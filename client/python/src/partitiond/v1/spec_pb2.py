@@ -11,9 +11,10 @@ from google.protobuf import symbol_database as _symbol_database
 _sym_db = _symbol_database.Default()
 
 
+from partitiond.v1 import derivation_pb2 as partitiond_dot_v1_dot_derivation__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18partitiond/v1/spec.proto\x12\rpartitiond.v1\"\x89\x02\n\x04Spec\x12\x34\n\riceberg_table\x18\x01 \x01(\x0b\x32\x1b.partitiond.v1.IcebergTableH\x00\x12\x34\n\riceberg_parts\x18\x02 \x01(\x0b\x32\x1b.partitiond.v1.IcebergPartsH\x00\x12.\n\nshort_form\x18\x03 \x01(\x0b\x32\x18.partitiond.v1.ShortFormH\x00\x12\x34\n\rpaimon_schema\x18\x04 \x01(\x0b\x32\x1b.partitiond.v1.PaimonSchemaH\x00\x12&\n\x05order\x18\x10 \x01(\x0b\x32\x17.partitiond.v1.RowOrderB\x07\n\x05table\"a\n\x08RowOrder\x12&\n\x04kind\x18\x01 \x01(\x0e\x32\x18.partitiond.v1.OrderKind\x12-\n\x07\x63olumns\x18\x02 \x03(\x0b\x32\x1c.partitiond.v1.ClusterColumn\"Q\n\rClusterColumn\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x03min\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x10\n\x03max\x18\x03 \x01(\tH\x01\x88\x01\x01\x42\x06\n\x04_minB\x06\n\x04_max\">\n\x0cIcebergTable\x12\x0c\n\x04json\x18\x01 \x01(\t\x12\x14\n\x07spec_id\x18\x02 \x01(\x05H\x00\x88\x01\x01\x42\n\n\x08_spec_id\"O\n\x0cIcebergParts\x12\x13\n\x0bschema_json\x18\x01 \x01(\t\x12\x11\n\tspec_json\x18\x02 \x01(\t\x12\x17\n\x0fsort_order_json\x18\x03 \x01(\t\"C\n\tShortForm\x12\x0f\n\x07\x63olumns\x18\x01 \x01(\t\x12\x14\n\x0cpartition_by\x18\x02 \x01(\t\x12\x0f\n\x07sort_by\x18\x03 \x01(\t\"\x1c\n\x0cPaimonSchema\x12\x0c\n\x04json\x18\x01 \x01(\t\"\xa1\x02\n\x0b\x44\x65scription\x12\x0f\n\x07spec_id\x18\x01 \x01(\x05\x12\x10\n\x08writable\x18\x02 \x01(\x08\x12\x19\n\x11unwritable_reason\x18\x03 \x01(\t\x12\x1b\n\x13partition_type_json\x18\x04 \x01(\t\x12\x11\n\tspec_json\x18\x05 \x01(\t\x12-\n\x06\x66ields\x18\x06 \x03(\x0b\x32\x1d.partitiond.v1.PartitionField\x12\x31\n\rinput_columns\x18\x07 \x03(\x0b\x32\x1a.partitiond.v1.InputColumn\x12\x17\n\x0fsort_order_json\x18\x08 \x01(\t\x12\x13\n\x0b\x62ucket_mode\x18\t \x01(\t\x12\x14\n\x0c\x62ucket_count\x18\n \x01(\x05\"\x8f\x01\n\x0ePartitionField\x12\x10\n\x08\x66ield_id\x18\x01 \x01(\x05\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\ttransform\x18\x03 \x01(\t\x12\x0e\n\x06source\x18\x04 \x01(\t\x12\x0c\n\x04type\x18\x05 \x01(\t\x12\x17\n\x0fpreserves_order\x18\x06 \x01(\x08\x12\x13\n\x0b\x63\x61n_project\x18\x07 \x01(\x08\"M\n\x0bInputColumn\x12\x0c\n\x04path\x18\x01 \x03(\t\x12\x10\n\x08\x66ield_id\x18\x02 \x01(\x05\x12\x0c\n\x04type\x18\x03 \x01(\t\x12\x10\n\x08required\x18\x04 \x01(\x08*m\n\tOrderKind\x12\x1a\n\x16ORDER_KIND_UNSPECIFIED\x10\x00\x12\x14\n\x10ORDER_KIND_TABLE\x10\x01\x12\x16\n\x12ORDER_KIND_Z_ORDER\x10\x02\x12\x16\n\x12ORDER_KIND_HILBERT\x10\x03\x42\x15\n\x11\x64\x65v.partitiond.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18partitiond/v1/spec.proto\x12\rpartitiond.v1\x1a\x1epartitiond/v1/derivation.proto\"\xb8\x02\n\x04Spec\x12\x34\n\riceberg_table\x18\x01 \x01(\x0b\x32\x1b.partitiond.v1.IcebergTableH\x00\x12\x34\n\riceberg_parts\x18\x02 \x01(\x0b\x32\x1b.partitiond.v1.IcebergPartsH\x00\x12.\n\nshort_form\x18\x03 \x01(\x0b\x32\x18.partitiond.v1.ShortFormH\x00\x12\x34\n\rpaimon_schema\x18\x04 \x01(\x0b\x32\x1b.partitiond.v1.PaimonSchemaH\x00\x12&\n\x05order\x18\x10 \x01(\x0b\x32\x17.partitiond.v1.RowOrder\x12-\n\nderivation\x18\x11 \x01(\x0b\x32\x19.partitiond.v1.DerivationB\x07\n\x05table\"a\n\x08RowOrder\x12&\n\x04kind\x18\x01 \x01(\x0e\x32\x18.partitiond.v1.OrderKind\x12-\n\x07\x63olumns\x18\x02 \x03(\x0b\x32\x1c.partitiond.v1.ClusterColumn\"Q\n\rClusterColumn\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x03min\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x10\n\x03max\x18\x03 \x01(\tH\x01\x88\x01\x01\x42\x06\n\x04_minB\x06\n\x04_max\">\n\x0cIcebergTable\x12\x0c\n\x04json\x18\x01 \x01(\t\x12\x14\n\x07spec_id\x18\x02 \x01(\x05H\x00\x88\x01\x01\x42\n\n\x08_spec_id\"O\n\x0cIcebergParts\x12\x13\n\x0bschema_json\x18\x01 \x01(\t\x12\x11\n\tspec_json\x18\x02 \x01(\t\x12\x17\n\x0fsort_order_json\x18\x03 \x01(\t\"C\n\tShortForm\x12\x0f\n\x07\x63olumns\x18\x01 \x01(\t\x12\x14\n\x0cpartition_by\x18\x02 \x01(\t\x12\x0f\n\x07sort_by\x18\x03 \x01(\t\"\x1c\n\x0cPaimonSchema\x12\x0c\n\x04json\x18\x01 \x01(\t\"\x98\x03\n\x0b\x44\x65scription\x12\x0f\n\x07spec_id\x18\x01 \x01(\x05\x12\x10\n\x08writable\x18\x02 \x01(\x08\x12\x19\n\x11unwritable_reason\x18\x03 \x01(\t\x12\x1b\n\x13partition_type_json\x18\x04 \x01(\t\x12\x11\n\tspec_json\x18\x05 \x01(\t\x12-\n\x06\x66ields\x18\x06 \x03(\x0b\x32\x1d.partitiond.v1.PartitionField\x12\x31\n\rinput_columns\x18\x07 \x03(\x0b\x32\x1a.partitiond.v1.InputColumn\x12\x17\n\x0fsort_order_json\x18\x08 \x01(\t\x12\x13\n\x0b\x62ucket_mode\x18\t \x01(\t\x12\x14\n\x0c\x62ucket_count\x18\n \x01(\x05\x12\x39\n\x0f\x64\x65rived_columns\x18\x0b \x03(\x0b\x32 .partitiond.v1.DerivedColumnType\x12\x15\n\rmetadata_keys\x18\x0c \x03(\t\x12\x11\n\treads_now\x18\r \x01(\x08\x12\x10\n\x08\x65xplodes\x18\x0e \x01(\x08\"\x8f\x01\n\x0ePartitionField\x12\x10\n\x08\x66ield_id\x18\x01 \x01(\x05\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\ttransform\x18\x03 \x01(\t\x12\x0e\n\x06source\x18\x04 \x01(\t\x12\x0c\n\x04type\x18\x05 \x01(\t\x12\x17\n\x0fpreserves_order\x18\x06 \x01(\x08\x12\x13\n\x0b\x63\x61n_project\x18\x07 \x01(\x08\"M\n\x0bInputColumn\x12\x0c\n\x04path\x18\x01 \x03(\t\x12\x10\n\x08\x66ield_id\x18\x02 \x01(\x05\x12\x0c\n\x04type\x18\x03 \x01(\t\x12\x10\n\x08required\x18\x04 \x01(\x08*m\n\tOrderKind\x12\x1a\n\x16ORDER_KIND_UNSPECIFIED\x10\x00\x12\x14\n\x10ORDER_KIND_TABLE\x10\x01\x12\x16\n\x12ORDER_KIND_Z_ORDER\x10\x02\x12\x16\n\x12ORDER_KIND_HILBERT\x10\x03\x42\x15\n\x11\x64\x65v.partitiond.v1P\x01\x62\x06proto3')
 
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, globals())
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'partitiond.v1.spec_pb2', globals())
@@ -21,26 +22,26 @@ if _descriptor._USE_C_DESCRIPTORS == False:
 
   DESCRIPTOR._options = None
   DESCRIPTOR._serialized_options = b'\n\021dev.partitiond.v1P\001'
-  _ORDERKIND._serialized_start=1254
-  _ORDERKIND._serialized_end=1363
-  _SPEC._serialized_start=44
-  _SPEC._serialized_end=309
-  _ROWORDER._serialized_start=311
-  _ROWORDER._serialized_end=408
-  _CLUSTERCOLUMN._serialized_start=410
-  _CLUSTERCOLUMN._serialized_end=491
-  _ICEBERGTABLE._serialized_start=493
-  _ICEBERGTABLE._serialized_end=555
-  _ICEBERGPARTS._serialized_start=557
-  _ICEBERGPARTS._serialized_end=636
-  _SHORTFORM._serialized_start=638
-  _SHORTFORM._serialized_end=705
-  _PAIMONSCHEMA._serialized_start=707
-  _PAIMONSCHEMA._serialized_end=735
-  _DESCRIPTION._serialized_start=738
-  _DESCRIPTION._serialized_end=1027
-  _PARTITIONFIELD._serialized_start=1030
-  _PARTITIONFIELD._serialized_end=1173
-  _INPUTCOLUMN._serialized_start=1175
-  _INPUTCOLUMN._serialized_end=1252
+  _ORDERKIND._serialized_start=1452
+  _ORDERKIND._serialized_end=1561
+  _SPEC._serialized_start=76
+  _SPEC._serialized_end=388
+  _ROWORDER._serialized_start=390
+  _ROWORDER._serialized_end=487
+  _CLUSTERCOLUMN._serialized_start=489
+  _CLUSTERCOLUMN._serialized_end=570
+  _ICEBERGTABLE._serialized_start=572
+  _ICEBERGTABLE._serialized_end=634
+  _ICEBERGPARTS._serialized_start=636
+  _ICEBERGPARTS._serialized_end=715
+  _SHORTFORM._serialized_start=717
+  _SHORTFORM._serialized_end=784
+  _PAIMONSCHEMA._serialized_start=786
+  _PAIMONSCHEMA._serialized_end=814
+  _DESCRIPTION._serialized_start=817
+  _DESCRIPTION._serialized_end=1225
+  _PARTITIONFIELD._serialized_start=1228
+  _PARTITIONFIELD._serialized_end=1371
+  _INPUTCOLUMN._serialized_start=1373
+  _INPUTCOLUMN._serialized_end=1450
 # @@protoc_insertion_point(module_scope)

@@ -1,3 +1,4 @@
+from partitiond.v1 import derivation_pb2 as _derivation_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
@@ -21,12 +22,16 @@ class ClusterColumn(_message.Message):
     def __init__(self, name: _Optional[str] = ..., min: _Optional[str] = ..., max: _Optional[str] = ...) -> None: ...
 
 class Description(_message.Message):
-    __slots__ = ["bucket_count", "bucket_mode", "fields", "input_columns", "partition_type_json", "sort_order_json", "spec_id", "spec_json", "unwritable_reason", "writable"]
+    __slots__ = ["bucket_count", "bucket_mode", "derived_columns", "explodes", "fields", "input_columns", "metadata_keys", "partition_type_json", "reads_now", "sort_order_json", "spec_id", "spec_json", "unwritable_reason", "writable"]
     BUCKET_COUNT_FIELD_NUMBER: _ClassVar[int]
     BUCKET_MODE_FIELD_NUMBER: _ClassVar[int]
+    DERIVED_COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    EXPLODES_FIELD_NUMBER: _ClassVar[int]
     FIELDS_FIELD_NUMBER: _ClassVar[int]
     INPUT_COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    METADATA_KEYS_FIELD_NUMBER: _ClassVar[int]
     PARTITION_TYPE_JSON_FIELD_NUMBER: _ClassVar[int]
+    READS_NOW_FIELD_NUMBER: _ClassVar[int]
     SORT_ORDER_JSON_FIELD_NUMBER: _ClassVar[int]
     SPEC_ID_FIELD_NUMBER: _ClassVar[int]
     SPEC_JSON_FIELD_NUMBER: _ClassVar[int]
@@ -34,15 +39,19 @@ class Description(_message.Message):
     WRITABLE_FIELD_NUMBER: _ClassVar[int]
     bucket_count: int
     bucket_mode: str
+    derived_columns: _containers.RepeatedCompositeFieldContainer[_derivation_pb2.DerivedColumnType]
+    explodes: bool
     fields: _containers.RepeatedCompositeFieldContainer[PartitionField]
     input_columns: _containers.RepeatedCompositeFieldContainer[InputColumn]
+    metadata_keys: _containers.RepeatedScalarFieldContainer[str]
     partition_type_json: str
+    reads_now: bool
     sort_order_json: str
     spec_id: int
     spec_json: str
     unwritable_reason: str
     writable: bool
-    def __init__(self, spec_id: _Optional[int] = ..., writable: bool = ..., unwritable_reason: _Optional[str] = ..., partition_type_json: _Optional[str] = ..., spec_json: _Optional[str] = ..., fields: _Optional[_Iterable[_Union[PartitionField, _Mapping]]] = ..., input_columns: _Optional[_Iterable[_Union[InputColumn, _Mapping]]] = ..., sort_order_json: _Optional[str] = ..., bucket_mode: _Optional[str] = ..., bucket_count: _Optional[int] = ...) -> None: ...
+    def __init__(self, spec_id: _Optional[int] = ..., writable: bool = ..., unwritable_reason: _Optional[str] = ..., partition_type_json: _Optional[str] = ..., spec_json: _Optional[str] = ..., fields: _Optional[_Iterable[_Union[PartitionField, _Mapping]]] = ..., input_columns: _Optional[_Iterable[_Union[InputColumn, _Mapping]]] = ..., sort_order_json: _Optional[str] = ..., bucket_mode: _Optional[str] = ..., bucket_count: _Optional[int] = ..., derived_columns: _Optional[_Iterable[_Union[_derivation_pb2.DerivedColumnType, _Mapping]]] = ..., metadata_keys: _Optional[_Iterable[str]] = ..., reads_now: bool = ..., explodes: bool = ...) -> None: ...
 
 class IcebergParts(_message.Message):
     __slots__ = ["schema_json", "sort_order_json", "spec_json"]
@@ -117,18 +126,20 @@ class ShortForm(_message.Message):
     def __init__(self, columns: _Optional[str] = ..., partition_by: _Optional[str] = ..., sort_by: _Optional[str] = ...) -> None: ...
 
 class Spec(_message.Message):
-    __slots__ = ["iceberg_parts", "iceberg_table", "order", "paimon_schema", "short_form"]
+    __slots__ = ["derivation", "iceberg_parts", "iceberg_table", "order", "paimon_schema", "short_form"]
+    DERIVATION_FIELD_NUMBER: _ClassVar[int]
     ICEBERG_PARTS_FIELD_NUMBER: _ClassVar[int]
     ICEBERG_TABLE_FIELD_NUMBER: _ClassVar[int]
     ORDER_FIELD_NUMBER: _ClassVar[int]
     PAIMON_SCHEMA_FIELD_NUMBER: _ClassVar[int]
     SHORT_FORM_FIELD_NUMBER: _ClassVar[int]
+    derivation: _derivation_pb2.Derivation
     iceberg_parts: IcebergParts
     iceberg_table: IcebergTable
     order: RowOrder
     paimon_schema: PaimonSchema
     short_form: ShortForm
-    def __init__(self, iceberg_table: _Optional[_Union[IcebergTable, _Mapping]] = ..., iceberg_parts: _Optional[_Union[IcebergParts, _Mapping]] = ..., short_form: _Optional[_Union[ShortForm, _Mapping]] = ..., paimon_schema: _Optional[_Union[PaimonSchema, _Mapping]] = ..., order: _Optional[_Union[RowOrder, _Mapping]] = ...) -> None: ...
+    def __init__(self, iceberg_table: _Optional[_Union[IcebergTable, _Mapping]] = ..., iceberg_parts: _Optional[_Union[IcebergParts, _Mapping]] = ..., short_form: _Optional[_Union[ShortForm, _Mapping]] = ..., paimon_schema: _Optional[_Union[PaimonSchema, _Mapping]] = ..., order: _Optional[_Union[RowOrder, _Mapping]] = ..., derivation: _Optional[_Union[_derivation_pb2.Derivation, _Mapping]] = ...) -> None: ...
 
 class OrderKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = []
