@@ -119,6 +119,7 @@ absl::Status BatchReader::ReadValues(const v1::ValueList& list, ArrowView& view)
       return absl::OkStatus();
     case v1::ValueList::kStructs:
       return ReadStructs(list.structs(), view);
+    case v1::ValueList::kLists:
     case v1::ValueList::VALUES_NOT_SET:
       break;
   }
