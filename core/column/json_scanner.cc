@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <optional>
+#include <utility>
 
 #include "partitiond/base/work.h"
 #include "partitiond/column/names.h"
@@ -59,6 +60,8 @@ class JsonScanner::Parser {
       padded_line_ = simdjson::padded_string(line);
       line = padded_line_;
     }
+    nodes_.clear();
+    open_ = kNoNode;
     ondemand::document document;
     ondemand::object object;
     error_code error =
@@ -70,7 +73,11 @@ class JsonScanner::Parser {
     return at_end ? nullptr : "the line goes on after its object; put each row on its own line";
   }
 
+  const Node& node(std::size_t at) const { return nodes_[at]; }
+
  private:
+  static constexpr std::size_t kNoNode = -1;
+
   void Reserve(std::size_t line_bytes) {
     // simdjson takes four bytes of index and under two of strings for each byte, and we copy one.
     memory_.emplace(7 * line_bytes);
@@ -116,12 +123,12 @@ class JsonScanner::Parser {
       ondemand::field field;
       if (const error_code error = std::move(next).get(field)) return error;
       Key* key = nullptr;
-      if (parent != nullptr) {
-        std::string_view name;
+      std::string_view name;
+      if (parent != nullptr || open_ != kNoNode) {
         if (const error_code error = ReadName(field, name)) return error;
-        key = Claim(MatchAt(*parent, position++, name), *parent);
+        if (parent != nullptr) key = Claim(MatchAt(*parent, position++, name), *parent);
       }
-      if (const error_code error = ScanValue(field.value(), key, depth)) return error;
+      if (const error_code error = ScanValue(field.value(), name, key, depth)) return error;
     }
     return SUCCESS;
   }
@@ -132,15 +139,31 @@ class JsonScanner::Parser {
     for (auto next : array) {
       ondemand::value element;
       if (const error_code error = std::move(next).get(element)) return error;
-      if (const error_code error = ScanValue(element, nullptr, depth)) return error;
+      if (const error_code error = ScanValue(element, {}, nullptr, depth)) return error;
     }
     return SUCCESS;
   }
 
-  error_code ScanValue(ondemand::value& value, Key* key, int depth) {
+  error_code ScanValue(ondemand::value& value, std::string_view name, Key* key, int depth) {
     if (depth > kMaxDepth) return simdjson::DEPTH_ERROR;
     Token unwatched;
     Token& token = key != nullptr ? key->token : unwatched;
+    if (open_ == kNoNode && (key == nullptr || !key->whole)) {
+      return ScanToken(value, key, token, depth);
+    }
+    const std::size_t at = nodes_.size();
+    nodes_.push_back({.name = name});
+    if (key != nullptr) key->node = at;
+    const std::size_t outer = std::exchange(open_, at);
+    if (outer != kNoNode) ++nodes_[outer].child_count;
+    const error_code error = ScanToken(value, key, token, depth);
+    nodes_[at].token = token;
+    nodes_[at].extent = nodes_.size() - at;
+    open_ = outer;
+    return error;
+  }
+
+  error_code ScanToken(ondemand::value& value, Key* key, Token& token, int depth) {
     token.text = Trimmed(value.raw_json_token());
     switch (token.text.empty() ? ',' : token.text.front()) {
       case '{': {
@@ -155,7 +178,8 @@ class JsonScanner::Parser {
         return ScanArray(value, depth + 1);
       case '"':
         token.shape = Token::Shape::kString;
-        if (key != nullptr && token.text.find('\\') != std::string_view::npos) {
+        if ((key != nullptr || open_ != kNoNode) &&
+            token.text.find('\\') != std::string_view::npos) {
           return value.get_string().get(token.text);
         }
         token.text = token.text.substr(1, token.text.size() - 2);
@@ -177,21 +201,47 @@ class JsonScanner::Parser {
   std::uint64_t serial_ = 0;
   std::size_t names_to_remember_ = 4096;
   Match unremembered_;
+  Vector<Node> nodes_;
+  std::size_t open_ = kNoNode;  // the node whose contents are being scanned
 };
 
 JsonScanner::JsonScanner() : keys_(1), parser_(std::make_unique<Parser>()) {}
 JsonScanner::~JsonScanner() = default;
 
-std::vector<const Key*> JsonScanner::Watch(std::span<const PathStep> path) {
+bool JsonScanner::CanWatch(std::span<const PathStep> path) const {
+  const Key* parent = &root();
+  for (const PathStep& step : path) {
+    const auto named = parent->by_name.find(step.name);
+    if (named == parent->by_name.end()) {
+      const std::string folded = FoldCase(step.name);
+      return !parent->by_folded_name.contains(folded) &&
+             (step.has_twin || !parent->folded_twins.contains(folded));
+    }
+    parent = named->second;
+    if (parent->step->has_twin != step.has_twin) return false;
+  }
+  return true;
+}
+
+std::vector<const Key*> JsonScanner::Watch(std::span<const PathStep> path, bool whole) {
   std::vector<const Key*> keys;
   Key* parent = &keys_.front();
   for (const PathStep& step : path) {
     Key*& key = parent->by_name[step.name];
     if (key == nullptr) key = &keys_.emplace_back(Key{.step = &step});
-    if (!step.has_twin) parent->by_folded_name[FoldCase(step.name)] = key;
+    if (step.has_twin) {
+      parent->folded_twins.insert(FoldCase(step.name));
+    } else {
+      parent->by_folded_name[FoldCase(step.name)] = key;
+    }
     keys.push_back(parent = key);
   }
+  parent->whole |= whole;
   return keys;
+}
+
+const JsonScanner::Node& JsonScanner::NodeOf(const Key& key) const {
+  return parser_->node(key.node);
 }
 
 Cause JsonScanner::Scan(std::string_view line, std::size_t readable) {

@@ -5,6 +5,7 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -25,6 +26,17 @@ class JsonScanner {
     std::string_view text;
   };
 
+  // A value within a key that is read whole. Its elements or members follow it in memory.
+  struct Node {
+    std::string_view name;  // of a member
+    Token token;
+    std::uint32_t child_count = 0;
+    std::uint32_t extent = 1;  // itself and all that it holds
+
+    const Node* first_child() const { return this + 1; }
+    const Node* next() const { return this + extent; }
+  };
+
   struct Key;
 
   // What a name in a row stands for.
@@ -42,9 +54,12 @@ class JsonScanner {
     bool exact = false;
     bool repeated = false;
     Token token;
+    bool whole = false;
+    std::size_t node = 0;  // if it is read whole
 
     std::map<std::string, Key*, std::less<>> by_name;
     std::map<std::string, Key*> by_folded_name;
+    std::set<std::string> folded_twins;
     // Rows mostly have the same names in the same order, so each position remembers its last.
     std::vector<Match> recent;
   };
@@ -52,8 +67,13 @@ class JsonScanner {
   JsonScanner();
   ~JsonScanner();
 
+  // Whether no name in a row could stand both for a step of `path` and for another watched key.
+  // That takes paths from two schemas that spell a name in different letter cases.
+  bool CanWatch(std::span<const PathStep> path) const;
   // The key of each step. `path` must outlive the scanner.
-  std::vector<const Key*> Watch(std::span<const PathStep> path);
+  std::vector<const Key*> Watch(std::span<const PathStep> path, bool whole);
+  // The value of a key that is read whole and that the last row has.
+  const Node& NodeOf(const Key& key) const;
   const Key& root() const { return keys_.front(); }
 
   // `line` is trimmed and not empty, and `readable` bytes can be read from its start. Tokens are

@@ -3,11 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 #include <limits>
+#include <memory>
 
 #include "partitiond/base/error.h"
 #include "partitiond/column/builder.h"
 #include "partitiond/column/json_scanner.h"
+#include "partitiond/column/json_values.h"
 #include "partitiond/column/names.h"
 #include "partitiond/column/parse.h"
 
@@ -17,28 +20,19 @@ namespace {
 using Key = JsonScanner::Key;
 using Token = JsonScanner::Token;
 
-Cause AppendToken(const Token& token, const Type& type, TextParser& parser,
-                  ColumnBuilder& builder) {
-  if (token.shape == Token::Shape::kObject || token.shape == Token::Shape::kArray) {
-    return "the value is an object or an array, but the column holds a single value";
-  }
-  if (token.shape == Token::Shape::kBare && type.kind >= Kind::kDate) {
-    return type.holds_bytes() ? "the value is not a JSON string; put it in quotes"
-                              : "the value is not a JSON string; a bare number does not say what "
-                                "unit it counts, so write the value in ISO 8601";
-  }
-  return parser.Append(token.text, builder);
-}
-
 // Collects one input's values.
 struct Sink {
   const InputColumn& input;
+  const JsonScanner& scanner;
   std::vector<const Key*> keys;
   TextParser parser;
   ColumnBuilder builder;
+  std::unique_ptr<JsonValuesBuilder> nested;  // takes the place of `builder`
   bool defaulted = false;
   bool ever_found = false;
   bool ever_missing = false;
+
+  void AppendNull() { nested != nullptr ? nested->AppendNull() : builder.AppendNull(); }
 };
 
 class RowReader {
@@ -46,22 +40,30 @@ class RowReader {
   RowReader(const ReadContext& context, BadRows& bad_rows) : bad_rows_(bad_rows) {
     sinks_.reserve(context.inputs.size());
     for (const InputColumn& input : context.inputs) {
+      JsonScanner& scanner = ScannerFor(input);
       sinks_.push_back({.input = input,
-                        .keys = scanner_.Watch(input.path),
+                        .scanner = scanner,
+                        .keys = scanner.Watch(input.path, input.nested != nullptr),
                         .parser = TextParser(input.type, context.zone),
                         .builder = ColumnBuilder(input.type)});
+      if (input.nested == nullptr) continue;
+      sinks_.back().nested = std::make_unique<JsonValuesBuilder>(*input.nested, context.zone,
+                                                                 context.limits.max_array_size);
     }
   }
 
   // `readable` bytes can be read from the line's start.
   void Read(std::uint32_t row, std::string_view line, std::size_t readable) {
-    const Cause line_fault = scanner_.Scan(line, readable);
+    Cause line_fault = nullptr;
+    for (JsonScanner& scanner : scanners_) {
+      if (line_fault == nullptr) line_fault = scanner.Scan(line, readable);
+    }
     if (line_fault != nullptr) bad_rows_.Add(row, "", line_fault);
     for (Sink& sink : sinks_) {
-      const Cause cause = line_fault != nullptr ? line_fault : Store(sink);
+      const Cause cause = line_fault != nullptr ? line_fault : Store(sink, row);
       if (cause == nullptr) continue;
       bad_rows_.Add(row, sink.input.name, cause);
-      sink.builder.AppendNull();
+      sink.AppendNull();
     }
   }
 
@@ -73,22 +75,37 @@ class RowReader {
       batch.columns.push_back({.values = std::move(sink.builder).Finish(),
                                .converted = true,
                                .changed = sink.defaulted || sink.parser.changed()});
+      if (sink.nested == nullptr) continue;
+      batch.columns.back().changed = sink.nested->changed();
+      batch.columns.back().nested = std::move(*sink.nested).Finish();
     }
   }
 
  private:
+  JsonScanner& ScannerFor(const InputColumn& input) {
+    for (JsonScanner& scanner : scanners_) {
+      if (scanner.CanWatch(input.path)) return scanner;
+    }
+    return scanners_.emplace_back();
+  }
+
   // Appends the current row's value, or nothing if it is refused.
-  Cause Store(Sink& sink) const {
-    const Key* parent = &scanner_.root();
+  Cause Store(Sink& sink, std::uint32_t row) {
+    const Key* parent = &sink.scanner.root();
     for (std::size_t depth = 0;; ++depth) {
       const Key& key = *sink.keys[depth];
       const bool is_leaf = depth + 1 == sink.keys.size();
       if (key.found_in != parent->serial) return StoreFallback(sink, depth);
       sink.ever_found |= is_leaf;
-      if (key.repeated) return "the value is ambiguous: two keys of the row fit this column";
+      if (key.repeated) return kRepeatedKey;
       if (key.token.shape == Token::Shape::kNull) {
-        if (key.step->required) return kNullInRequired;
-        sink.builder.AppendNull();
+        if (sink.input.path[depth].required) return kNullInRequired;
+        sink.AppendNull();
+        return nullptr;
+      }
+      if (is_leaf && sink.nested != nullptr) {
+        const Cause cause = sink.nested->Append(sink.scanner.NodeOf(key));
+        if (cause != nullptr) bad_rows_.Add(row, sink.input.name, cause);
         return nullptr;
       }
       if (is_leaf) return AppendToken(key.token, sink.input.type, sink.parser, sink.builder);
@@ -107,7 +124,7 @@ class RowReader {
         sink.defaulted = true;
         return nullptr;
       case InputColumn::Fallback::kNull:
-        sink.builder.AppendNull();
+        sink.AppendNull();
         return nullptr;
       case InputColumn::Fallback::kRefuse:
         break;
@@ -117,7 +134,7 @@ class RowReader {
 
   BadRows& bad_rows_;
   std::vector<Sink> sinks_;
-  JsonScanner scanner_;
+  std::deque<JsonScanner> scanners_ = std::deque<JsonScanner>(1);
 };
 
 }  // namespace

@@ -2,8 +2,9 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -61,6 +62,13 @@ absl::Status SetType(const Json& type, Field& field) {
   return absl::OkStatus();
 }
 
+// A name as the short form takes it.
+std::string AsTyped(const std::string& name) {
+  const auto is_plain = [](char c) { return absl::ascii_isalnum(c) || c == '_'; };
+  if (!name.empty() && std::ranges::all_of(name, is_plain)) return name;
+  return fmt::format(R"("{}")", absl::StrReplaceAll(name, {{"\"", "\"\""}}));
+}
+
 // A field with its type still in JSON.
 using Member = std::pair<Field, Json>;
 
@@ -77,6 +85,10 @@ absl::StatusOr<Member> StructMember(const Json& json) {
 absl::StatusOr<Member> CollectionMember(const Json& collection, const std::string& role) {
   Field field{.name = role};
   PARTITIOND_ASSIGN_OR_RETURN(field.id, collection.GetInt(role + "-id"));
+  field.required = role == "key";
+  if (!field.required && collection.Find(role + "-required")) {
+    PARTITIOND_ASSIGN_OR_RETURN(field.required, collection.GetBool(role + "-required"));
+  }
   PARTITIOND_ASSIGN_OR_RETURN(Json type, collection.Get(role));
   return Member(std::move(field), std::move(type));
 }
@@ -101,6 +113,19 @@ void CollectNamed(const Field& parent, std::string_view dotted, const Equal& equ
 
 std::string Field::DottedName() const {
   return parent->parent == nullptr ? name : parent->DottedName() + "." + name;
+}
+
+std::string Field::FullTypeName() const {
+  if (shape == Shape::kPrimitive || shape == Shape::kOpaque) return type_name;
+  std::vector<std::string> parts;
+  parts.reserve(children.size());
+  for (const Field* child : children) {
+    const bool is_map_key = shape == Shape::kMap && parts.empty();
+    parts.push_back(
+        fmt::format("{}{}{}", shape == Shape::kStruct ? AsTyped(child->name) + ": " : "",
+                    child->FullTypeName(), child->required && !is_map_key ? " not null" : ""));
+  }
+  return fmt::format("{}<{}>", type_name, fmt::join(parts, ", "));
 }
 
 bool Field::IsSingleValue() const {

@@ -35,6 +35,8 @@ struct Field {
   std::vector<const Field*> children;
 
   std::string DottedName() const;
+  // With all that a list, a map or a struct holds, as the short form writes it.
+  std::string FullTypeName() const;
   // Whether a row has one value of it: it is not nested, and lies within structs only.
   bool IsSingleValue() const;
   // Whether neither it nor a struct around it may be null.

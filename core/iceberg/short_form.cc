@@ -54,21 +54,72 @@ class ColumnsParser {
   }
 
   absl::StatusOr<std::string> TakeField(std::uint32_t level) {
-    if (level > limits_.max_nesting) {
-      return LimitError("the schema's nesting", limits_.max_nesting, "max-nesting");
-    }
     const std::uint32_t id = ++last_id_;
-    if (id > limits_.max_columns) {
+    if (++field_count_ > limits_.max_columns) {
       return LimitError("the number of columns", limits_.max_columns, "max-columns");
     }
     PARTITIOND_ASSIGN_OR_RETURN(const std::string name, words_.TakeName());
     words_.Take(':');
-    PARTITIOND_ASSIGN_OR_RETURN(const std::string type,
-                                words_.Take("struct") ? TakeStruct(level) : TakePrimitive());
-    const bool required = words_.Take("not");
-    if (required && !words_.Take("null")) return words_.Unexpected("\"null\"");
+    PARTITIOND_ASSIGN_OR_RETURN(const std::string type, TakeType(level));
+    PARTITIOND_ASSIGN_OR_RETURN(const bool required, TakeNotNull());
     return fmt::format(R"({{"id":{},"name":{},"required":{},"type":{}}})", id, JsonString(name),
                        required, type);
+  }
+
+  absl::StatusOr<bool> TakeNotNull() {
+    const bool required = words_.Take("not");
+    if (required && !words_.Take("null")) return words_.Unexpected("\"null\"");
+    return required;
+  }
+
+  absl::Status CheckLevel(std::uint32_t level) const {
+    if (level <= limits_.max_nesting) return absl::OkStatus();
+    return LimitError("the schema's nesting", limits_.max_nesting, "max-nesting");
+  }
+
+  bool AtEmptyBrackets() const {
+    Words ahead = words_;
+    return ahead.Take('[') && ahead.Take(']');
+  }
+
+  absl::StatusOr<std::string> TakeType(std::uint32_t level) {
+    PARTITIOND_RETURN_IF_ERROR(CheckLevel(level));
+    PARTITIOND_ASSIGN_OR_RETURN(std::string type, TakeNamedType(level));
+    while (AtEmptyBrackets()) {
+      words_.Take('[');
+      words_.Take(']');
+      PARTITIOND_RETURN_IF_ERROR(CheckLevel(++level));
+      type = fmt::format(R"({{"type":"list",{}}})", PartJson("element", type, false));
+    }
+    return type;
+  }
+
+  absl::StatusOr<std::string> TakeNamedType(std::uint32_t level) {
+    if (words_.Take("struct")) return TakeStruct(level);
+    const bool is_map = words_.Take("map");
+    if (!is_map && !words_.Take("list") && !words_.Take("array")) return TakePrimitive();
+    PARTITIOND_RETURN_IF_ERROR(words_.Expect('<'));
+    PARTITIOND_ASSIGN_OR_RETURN(std::string parts, TakePart(is_map ? "key" : "element", level));
+    if (is_map) {
+      PARTITIOND_RETURN_IF_ERROR(words_.Expect(','));
+      PARTITIOND_ASSIGN_OR_RETURN(const std::string value, TakePart("value", level));
+      parts += "," + value;
+    }
+    PARTITIOND_RETURN_IF_ERROR(words_.Expect('>'));
+    return fmt::format(R"({{"type":"{}",{}}})", is_map ? "map" : "list", parts);
+  }
+
+  // A list's element, or a map's key or value.
+  absl::StatusOr<std::string> TakePart(std::string_view role, std::uint32_t level) {
+    PARTITIOND_ASSIGN_OR_RETURN(const std::string type, TakeType(level + 1));
+    PARTITIOND_ASSIGN_OR_RETURN(const bool required, TakeNotNull());
+    return PartJson(role, type, required);
+  }
+
+  std::string PartJson(std::string_view role, std::string_view type, bool required) {
+    std::string json = fmt::format(R"("{0}-id":{1},"{0}":{2})", role, ++last_id_, type);
+    if (role != "key") json += fmt::format(R"(,"{}-required":{})", role, required);
+    return json;
   }
 
   absl::StatusOr<std::string> TakeStruct(std::uint32_t level) {
@@ -80,25 +131,34 @@ class ColumnsParser {
   }
 
   absl::StatusOr<std::string> TakePrimitive() {
-    constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kSqlNames = {
-        {{"bigint", "long"},
-         {"integer", "int"},
-         {"bool", "boolean"},
-         {"varchar", "string"},
-         {"text", "string"},
-         {"numeric", "decimal"}}};
+    constexpr auto kSqlNames =
+        std::to_array<std::pair<std::string_view, std::string_view>>({{"bigint", "long"},
+                                                                      {"integer", "int"},
+                                                                      {"bool", "boolean"},
+                                                                      {"varchar", "string"},
+                                                                      {"text", "string"},
+                                                                      {"char", "string"},
+                                                                      {"tinyint", "int"},
+                                                                      {"byte", "int"},
+                                                                      {"smallint", "int"},
+                                                                      {"varbinary", "binary"},
+                                                                      {"hash", "fixed"},
+                                                                      {"numeric", "decimal"}});
     Words before = words_;
     std::string name = absl::AsciiStrToLower(std::string(words_.TakeWord()));
+    // The greatest length of text or bytes has no bearing on a partition.
+    const bool is_varbinary = name == "varbinary";
     for (const auto& [sql, iceberg] : kSqlNames) {
       if (name == sql) name = iceberg;
     }
-    if (words_.Take('(') || words_.Take('[')) {
+    if (!AtEmptyBrackets() && (words_.Take('(') || words_.Take('['))) {
       const std::string_view first = words_.TakeNumber();
       const std::string_view second = words_.Take(',') ? words_.TakeNumber() : "";
       if (!words_.Take(')') && !words_.Take(']')) return words_.Unexpected("a closing bracket");
-      if (name == "fixed" && second.empty()) {
-        name += fmt::format("[{}]", first);
-      } else if (name != "string") {  // a string's length has no bearing on its partition
+      const bool varies = is_varbinary || name == "string";
+      if (!varies && (name == "fixed" || name == "binary") && second.empty()) {
+        name = fmt::format("fixed[{}]", first);
+      } else if (!varies) {
         name += fmt::format("({},{})", first, second.empty() ? "0" : second);
       }
     }
@@ -109,13 +169,14 @@ class ColumnsParser {
     if (ParsePrimitiveType(name)) return JsonString(name);
     return before.Unexpected(
         "a type (boolean, int, long, float, double, decimal(P, S), date, time, timestamp, "
-        "timestamptz, timestamp_ns, timestamptz_ns, string, uuid, fixed[L], binary or "
-        "struct<...>)");
+        "timestamptz, timestamp_ns, timestamptz_ns, string, uuid, fixed[L], binary, "
+        "struct<...>, list<T> or map<K, V>)");
   }
 
   Words words_;
   const Limits& limits_;
   std::uint32_t last_id_ = 0;
+  std::uint32_t field_count_ = 0;
 };
 
 struct Call {

@@ -176,7 +176,7 @@ absl::StatusOr<Deriver> Deriver::Compile(const Derivation& derivation, const Fin
     PARTITIOND_ASSIGN_OR_RETURN(deriver.columns_.emplace_back(), iceberg::InputFor(field));
     deriver.described_columns_.push_back({.path = input.path,
                                           .field_id = field.id,
-                                          .type = field.type_name,
+                                          .type = field.FullTypeName(),
                                           .required = field.IsAlwaysPresent()});
   }
   deriver.memory_->Detach();
