@@ -95,9 +95,7 @@ std::string FixedWidthBuffer(const Column& column) {
   return data;
 }
 
-}  // namespace
-
-std::size_t ExportedSize(const Column& column) {
+std::size_t LeafSize(const Column& column) {
   const Type& type = column.type();
   if (type.kind == Kind::kNull) return 0;
   const std::size_t bitmap = BitmapSize(column.validity().size());
@@ -106,13 +104,17 @@ std::size_t ExportedSize(const Column& column) {
   return bitmap + ((column.size() + 1) * sizeof(std::int32_t)) + column.TotalBytes();
 }
 
-ArrowExport ExportArrow(const Column& column) {
+std::string ValidityBitmap(const Validity& validity) {
+  return PackBits(validity.size(), [&](std::size_t row) { return validity[row] != 0; });
+}
+
+ArrowExport ExportLeaf(const Column& column) {
   const Type& type = column.type();
   ArrowExport array{.format = FormatOf(type),
-                    .extension = type.kind == Kind::kUuid ? "arrow.uuid" : ""};
+                    .extension = type.kind == Kind::kUuid ? "arrow.uuid" : "",
+                    .length = column.size()};
   if (type.kind == Kind::kNull) return array;
-  array.buffers.push_back(
-      PackBits(column.validity().size(), [&](std::size_t row) { return !column.IsNull(row); }));
+  array.buffers.push_back(ValidityBitmap(column.validity()));
   if (type.kind == Kind::kBoolean) {
     array.buffers.push_back(PackBits(column.size(), [&](std::size_t row) {
       return !column.IsNull(row) && column.values<std::uint8_t>()[row] != 0;
@@ -122,6 +124,40 @@ ArrowExport ExportArrow(const Column& column) {
   } else {
     array.buffers.push_back(FixedWidthBuffer(column));
   }
+  return array;
+}
+
+}  // namespace
+
+std::size_t ExportedSize(const Values& values) {
+  if (values.shape() == Shape::kLeaf) return LeafSize(values.column());
+  std::size_t size = BitmapSize(values.validity().size());
+  if (values.shape() == Shape::kList) {
+    return size + ((values.size() + 1) * sizeof(std::int32_t)) +
+           ExportedSize(values.Compact().elements());
+  }
+  for (const Values& field : values.fields()) size += ExportedSize(field);
+  return size;
+}
+
+ArrowExport ExportArrow(const Values& values) {
+  if (values.shape() == Shape::kLeaf) return ExportLeaf(values.column());
+  ArrowExport array{.format = values.shape() == Shape::kList ? "+l" : "+s",
+                    .buffers = {ValidityBitmap(values.validity())},
+                    .length = values.size()};
+  if (values.shape() == Shape::kStruct) {
+    for (std::size_t at = 0; at < values.fields().size(); ++at) {
+      array.children.emplace_back(ExportArrow(values.fields()[at])).name = values.names()[at];
+    }
+    return array;
+  }
+  const Values lists = values.Compact();
+  std::string& offsets = array.buffers.emplace_back((lists.size() + 1) * sizeof(Range::end), '\0');
+  for (std::size_t row = 0; row < lists.size(); ++row) {
+    std::memcpy(&offsets[(row + 1) * sizeof(Range::end)], &lists.ranges()[row].end,
+                sizeof(Range::end));
+  }
+  array.children.emplace_back(ExportArrow(lists.elements())).name = "item";
   return array;
 }
 

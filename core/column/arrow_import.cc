@@ -57,15 +57,16 @@ absl::StatusOr<std::pair<Array<std::uint8_t>, bool>> ReadBits(const ArrowRows& r
   return std::pair<Array<std::uint8_t>, bool>(std::move(flags), all);
 }
 
-// Buffer 1 as values of T, with `extra` more than there are rows. Copied only if misaligned.
+// A buffer as values of T, with `extra` more than there are rows. Copied only if misaligned.
 template <class T>
-absl::StatusOr<Array<T>> ReadValues(const ArrowRows& rows, std::size_t extra = 0) {
+absl::StatusOr<Array<T>> ReadValues(const ArrowRows& rows, std::size_t extra = 0,
+                                    std::size_t buffer = 1) {
   // Arrow lets an empty array leave out even its first offset.
   if (rows.count == 0) return Array<T>(Vector<T>(extra, T{}));
   const std::uint64_t first = rows.array.offset + rows.first;
   const std::size_t count = rows.count + extra;
-  PARTITIOND_RETURN_IF_ERROR(CheckSize(rows.array, 1, (first + count) * sizeof(T)));
-  const char* const start = rows.array.buffers[1].data() + (first * sizeof(T));
+  PARTITIOND_RETURN_IF_ERROR(CheckSize(rows.array, buffer, (first + count) * sizeof(T)));
+  const char* const start = rows.array.buffers[buffer].data() + (first * sizeof(T));
   if (reinterpret_cast<std::uintptr_t>(start) % alignof(T) == 0) {
     return Array<T>::Borrow({reinterpret_cast<const T*>(start), count});
   }
@@ -300,34 +301,46 @@ absl::StatusOr<Column> ReadPrimitive(const ArrowRows& rows, const Validity& vali
   return Unsupported(rows.array);
 }
 
-absl::StatusOr<Column> ResolveDictionary(const Column& indexes, const ArrowView& array,
-                                         int wanted_scale) {
-  const ArrowView& entries = array.dictionary.front();
-  if (array.format.size() != 1 || array.format.find_first_of("cCsSiIlL") != 0 ||
-      !entries.dictionary.empty()) {
-    return Malformed("a dictionary array needs integer indexes and plain values");
-  }
+absl::StatusOr<Column> ResolveDictionary(const ArrowRows& rows, int wanted_scale) {
+  PARTITIOND_ASSIGN_OR_RETURN(const Vector<std::uint32_t> indexes, ImportIndexes(rows));
+  const ArrowView& entries = rows.array.dictionary.front();
   PARTITIOND_ASSIGN_OR_RETURN(const Column values,
                               ImportArrow({entries, 0, entries.length}, wanted_scale));
-  Vector<std::uint32_t> rows(indexes.size());
-  const std::size_t stray = VisitStorage(indexes.type(), [&]<class T>(T) {
-    std::size_t row = 0;
-    if constexpr (!std::is_same_v<T, std::string_view> && !std::is_floating_point_v<T>) {
-      for (const T index : indexes.values<T>()) {
-        const bool in_bounds = static_cast<Uint128>(index) < values.size();
-        if (!in_bounds && !indexes.IsNull(row)) break;
-        rows[row++] = in_bounds ? static_cast<std::uint32_t>(index) : 0;
-      }
+  if (values.size() == 0) return Column::Nulls(values.type(), rows.count);
+  const Column resolved = values.Take(indexes);
+  return resolved.WithValidity(Intersect(resolved.validity(), rows.wanted));
+}
+
+// `bounds` gives a row's first element and its size.
+template <class Bounds>
+absl::StatusOr<Vector<Range>> CheckRanges(const ArrowRows& rows, const Bounds& bounds) {
+  const std::uint64_t length = rows.array.children.front().length;
+  Vector<Range> ranges(rows.count, Range{});
+  for (std::size_t row = 0; row < rows.count; ++row) {
+    if (!rows.IsWanted(row)) continue;
+    const auto [begin, size] = bounds(row);
+    if (begin > length || size > length - begin) {
+      return Malformed(
+          fmt::format("the bounds of list {} descend or leave the {} elements", row, length));
     }
-    return row;
-  });
-  if (stray < rows.size()) {
-    return Malformed(fmt::format("the index of value {} is outside the dictionary of {} values",
-                                 stray, values.size()));
+    ranges[row] = {static_cast<std::uint32_t>(begin), static_cast<std::uint32_t>(begin + size)};
   }
-  if (values.size() == 0) return Column::Nulls(values.type(), rows.size());
-  const Column resolved = values.Take(rows);
-  return resolved.WithValidity(Intersect(resolved.validity(), indexes.validity()));
+  return ranges;
+}
+
+// Offset is unsigned, so that what is negative or descends is out of bounds like any other.
+template <class Offset>
+absl::StatusOr<Vector<Range>> ReadRanges(const ArrowRows& rows) {
+  const bool is_view = rows.array.format.starts_with("+v");
+  PARTITIOND_RETURN_IF_ERROR(CheckShape(rows, is_view ? 3 : 2, is_view ? 3 : 2));
+  PARTITIOND_ASSIGN_OR_RETURN(const Array<Offset> offsets,
+                              ReadValues<Offset>(rows, is_view ? 0 : 1));
+  PARTITIOND_ASSIGN_OR_RETURN(const Array<Offset> sizes,
+                              is_view ? ReadValues<Offset>(rows, 0, 2) : Array<Offset>());
+  return CheckRanges(rows, [&](std::size_t row) {
+    return std::pair<Offset, Offset>(offsets[row],
+                                     is_view ? sizes[row] : offsets[row + 1] - offsets[row]);
+  });
 }
 
 }  // namespace
@@ -335,19 +348,74 @@ absl::StatusOr<Column> ResolveDictionary(const Column& indexes, const ArrowView&
 absl::StatusOr<Validity> ImportValidity(const ArrowRows& rows) {
   PARTITIOND_RETURN_IF_ERROR(CheckShape(rows, 0, kMaxSize));
   if (rows.array.format == "n") return Validity(Vector<std::uint8_t>(rows.count, 0));
-  if (rows.array.buffers.empty() || rows.array.buffers[0].empty()) return Validity();
+  if (rows.array.buffers.empty() || rows.array.buffers[0].empty()) return rows.wanted;
   PARTITIOND_ASSIGN_OR_RETURN(const auto bits, ReadBits(rows, 0));
-  return bits.second ? Validity() : bits.first;
+  return bits.second ? rows.wanted : Intersect(rows.wanted, bits.first);
+}
+
+bool IsListFormat(std::string_view format) {
+  return format == "+l" || format == "+L" || format == "+vl" || format == "+vL" || format == "+m" ||
+         format.starts_with("+w:");
+}
+
+absl::StatusOr<Vector<Range>> ImportRanges(const ArrowRows& rows) {
+  const ArrowView& array = rows.array;
+  if (array.children.size() != 1) {
+    return Malformed(fmt::format("format {} takes one child, the elements, not {}",
+                                 Quoted(array.format), array.children.size()));
+  }
+  PARTITIOND_RETURN_IF_ERROR(CheckShape({array.children.front()}, 0, kMaxSize));
+  if (!array.format.starts_with("+w:")) {
+    return array.format.ends_with('L') ? ReadRanges<std::uint64_t>(rows)
+                                       : ReadRanges<std::uint32_t>(rows);
+  }
+  int width = 0;
+  if (!absl::SimpleAtoi(std::string(array.format.substr(3)), &width) || width < 0) {
+    return Malformed(fmt::format("format {} does not give a list's size", Quoted(array.format)));
+  }
+  PARTITIOND_RETURN_IF_ERROR(CheckShape(rows, 0, 1));
+  return CheckRanges(rows, [&](std::size_t row) {
+    return std::pair<std::uint64_t, std::uint64_t>((array.offset + rows.first + row) * width,
+                                                   width);
+  });
+}
+
+absl::StatusOr<Vector<std::uint32_t>> ImportIndexes(const ArrowRows& rows) {
+  const ArrowView& array = rows.array;
+  const ArrowView& entries = array.dictionary.front();
+  if (array.format.size() != 1 || array.format.find_first_of("cCsSiIlL") != 0 ||
+      !entries.dictionary.empty()) {
+    return Malformed("a dictionary array needs integer indexes and plain values");
+  }
+  PARTITIOND_RETURN_IF_ERROR(CheckShape({entries}, 0, kMaxSize));
+  PARTITIOND_ASSIGN_OR_RETURN(const Column given, ReadPrimitive(rows, rows.wanted, 0));
+  Vector<std::uint32_t> indexes(rows.count);
+  const std::size_t stray = VisitStorage(given.type(), [&]<class T>(T) {
+    std::size_t row = 0;
+    if constexpr (!std::is_same_v<T, std::string_view> && !std::is_floating_point_v<T>) {
+      const std::uint64_t length = entries.length;
+      for (const T index : given.values<T>()) {
+        const bool in_bounds = static_cast<Uint128>(index) < length;
+        if (!in_bounds && rows.IsWanted(row)) break;
+        indexes[row++] = in_bounds ? static_cast<std::uint32_t>(index) : 0;
+      }
+    }
+    return row;
+  });
+  if (stray == rows.count) return indexes;
+  return Malformed(fmt::format("the index of value {} is outside the dictionary of {} values",
+                               stray, entries.length));
 }
 
 absl::StatusOr<Column> ImportArrow(const ArrowRows& rows, int wanted_scale) {
   if (rows.array.format.starts_with('+')) return Unsupported(rows.array);
   PARTITIOND_ASSIGN_OR_RETURN(const Validity validity, ImportValidity(rows));
   if (rows.array.format == "n") return Column::Of({Kind::kNull}, validity, validity);
-  PARTITIOND_ASSIGN_OR_RETURN(Column column, ReadPrimitive(rows, validity, wanted_scale));
-  column = column.WithValidity(validity);
-  if (rows.array.dictionary.empty()) return column;
-  return ResolveDictionary(column, rows.array, wanted_scale);
+  if (!rows.array.dictionary.empty()) {
+    return ResolveDictionary({rows.array, rows.first, rows.count, validity}, wanted_scale);
+  }
+  PARTITIOND_ASSIGN_OR_RETURN(const Column column, ReadPrimitive(rows, validity, wanted_scale));
+  return column.WithValidity(validity);
 }
 
 }  // namespace partitiond

@@ -3,21 +3,35 @@
 #include <absl/status/statusor.h>
 
 #include <cstddef>
+#include <cstdint>
+#include <string_view>
 
 #include "partitiond/column/batch.h"
 #include "partitiond/column/column.h"
+#include "partitiond/column/values.h"
 
 namespace partitiond {
 
-// Some of an array's rows, as a struct selects them from its children.
+// Some of an array's rows, as a struct or a list selects them from its children.
 struct ArrowRows {
   const ArrowView& array;
   std::size_t first = 0;
   std::size_t count = 0;
+  Validity wanted;  // the other rows count as null, whatever they hold
+
+  bool IsWanted(std::size_t row) const { return wanted.empty() || wanted[row] != 0; }
 };
 
-// Which rows of a struct are null.
+// Which rows are null. A dictionary's values may add to them.
 absl::StatusOr<Validity> ImportValidity(const ArrowRows& rows);
+
+bool IsListFormat(std::string_view format);
+
+// Where each list lies in the array's one child, checked. A row that is not wanted is empty.
+absl::StatusOr<Vector<Range>> ImportRanges(const ArrowRows& rows);
+
+// Each row's place in the array's dictionary, checked for the rows that are wanted.
+absl::StatusOr<Vector<std::uint32_t>> ImportIndexes(const ArrowRows& rows);
 
 // Checks the lengths, offsets and indexes of a primitive array.
 //

@@ -2,11 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "partitiond/base/error.h"
-#include "partitiond/column/arrow_import.h"
-#include "partitiond/column/names.h"
+#include "partitiond/column/arrow_values.h"
+#include "partitiond/column/nested.h"
 
 namespace partitiond {
 namespace {
@@ -29,50 +27,6 @@ absl::StatusOr<std::uint32_t> CountRows(const ColumnBatch& batch, const Limits& 
   return rows;
 }
 
-// Null if there is none.
-absl::StatusOr<const ArrowView*> FindArray(std::span<const ArrowView> arrays, const PathStep& step,
-                                           const Limits& limits) {
-  if (arrays.size() > limits.max_columns) {
-    return LimitError("the number of fields in a struct", limits.max_columns, "max-columns");
-  }
-  std::vector<const ArrowView*> fitting;
-  const auto collect = [&](const auto& fits) {
-    for (const ArrowView& array : arrays) {
-      if (fits(array.name, step.name)) fitting.push_back(&array);
-    }
-  };
-  collect(std::equal_to<std::string_view>());
-  if (fitting.empty() && !step.has_twin) collect(SameButForCase);
-  if (fitting.size() <= 1) return fitting.empty() ? nullptr : fitting.front();
-  return Error(Reason::kMalformedBatch, "the name is ambiguous: two columns of the batch fit it");
-}
-
-// So that no later stage spends time or memory on bytes that lie under a null.
-Column WithEmptyNulls(const Column& column) {
-  if (column.validity().empty()) return column;
-  const kernels::ByteRanges values = column.bytes();
-  const std::uint8_t* const valid = column.validity().data();
-  Vector<std::uint32_t> ends(column.size());
-  for (std::size_t row = 0; row < ends.size(); ++row) {
-    ends[row] = values.begins[row] + ((values.ends[row] - values.begins[row]) * valid[row]);
-  }
-  return column.WithEnds(std::move(ends));
-}
-
-absl::Status CheckResolvedSize(const Column& column, const Limits& limits) {
-  const std::size_t resolved = column.TotalBytes();
-  if (resolved > limits.max_column_bytes) {
-    return LimitError("the size of its values in bytes", limits.max_column_bytes,
-                      "max-column-bytes");
-  }
-  // A dictionary can take little memory and yet long to hash. Claiming some memory for a moment
-  // keeps it from passing for a small job.
-  constexpr std::size_t kMostClaimed = std::size_t{8} << 20;
-  const std::size_t repeated = resolved - std::min(resolved, column.bytes().data.size());
-  const Reservation claim(std::min(repeated, kMostClaimed));
-  return absl::OkStatus();
-}
-
 // Reads one input by walking down the structs around it.
 class InputReader {
  public:
@@ -85,13 +39,12 @@ class InputReader {
       const PathStep& step = input_.path[depth];
       PARTITIOND_ASSIGN_OR_RETURN(const ArrowView* array, FindArray(arrays, step, context_.limits));
       if (array == nullptr) return FillAbsent(depth);
-      const ArrowRows rows{.array = *array, .first = first, .count = batch_.row_count};
-      if (depth + 1 == input_.path.size()) return ReadLeaf(rows);
+      const ArrowRows rows{*array, first, batch_.row_count, present_};
+      if (depth + 1 == input_.path.size()) return ReadLast(rows);
 
       PARTITIOND_ASSIGN_OR_RETURN(const Validity validity, ImportValidity(rows));
       Enter(step, validity);
-      if (NoneValid(validity, rows.count))
-        return Conformed{.values = Column::Nulls(input_.type, rows.count), .converted = true};
+      if (NoneValid(validity, rows.count)) return AllNull();
       if (array->format != "+s") {
         return Error(Reason::kTypeMismatch,
                      fmt::format("{} is a struct in the table, but has format {} in the batch",
@@ -117,19 +70,26 @@ class InputReader {
     present_ = Intersect(present_, validity);
   }
 
-  absl::StatusOr<Conformed> ReadLeaf(const ArrowRows& rows) {
-    const bool is_float = input_.type.kind == Kind::kFloat || input_.type.kind == Kind::kDouble;
-    PARTITIOND_ASSIGN_OR_RETURN(
-        Column column, ImportArrow(rows, is_float ? kMaxDecimalPrecision : input_.type.scale));
-    Enter(input_.path.back(), column.validity());
-    column = column.WithValidity(present_);
-    if (column.type().holds_bytes()) {
-      column = WithEmptyNulls(column);
-      PARTITIOND_RETURN_IF_ERROR(CheckResolvedSize(column, context_.limits));
-    }
-    return ConvertColumn(column, input_.type, context_.zone, [&](std::size_t row, Cause cause) {
+  absl::StatusOr<Conformed> ReadLast(const ArrowRows& rows) {
+    const RejectRow reject = [&](std::size_t row, Cause cause) {
       batch_.bad_rows.Add(row, input_.name, cause);
-    });
+    };
+    if (input_.nested != nullptr) {
+      PARTITIOND_ASSIGN_OR_RETURN(Conformed read,
+                                  ReadNestedArrow(rows, *input_.nested, context_, reject));
+      Enter(input_.path.back(), read.AsValues().validity());
+      return read;
+    }
+    PARTITIOND_ASSIGN_OR_RETURN(const Column column,
+                                ImportLeaf(rows, input_.type, context_.limits));
+    Enter(input_.path.back(), column.validity());
+    return ConvertColumn(column, input_.type, context_.zone, reject);
+  }
+
+  Conformed AllNull() const {
+    Conformed nulls{.values = Column::Nulls(input_.type, batch_.row_count), .converted = true};
+    if (input_.nested != nullptr) nulls.nested = NullsOfType(*input_.nested, batch_.row_count);
+    return nulls;
   }
 
   Conformed FillAbsent(std::size_t depth) {
@@ -140,9 +100,10 @@ class InputReader {
       const Column filled = input_.write_default.Take(Vector<std::uint32_t>(rows, 0));
       return {.values = filled.WithValidity(present_), .converted = true, .changed = true};
     }
-    const Column nulls = Column::Nulls(input_.type, rows);
-    if (fallback == InputColumn::Fallback::kRefuse) RejectNulls(nulls.validity(), kMissingRequired);
-    return {.values = nulls, .converted = true};
+    Conformed nulls = AllNull();
+    if (fallback == InputColumn::Fallback::kRefuse)
+      RejectNulls(nulls.values.validity(), kMissingRequired);
+    return nulls;
   }
 
   const InputColumn& input_;

@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "partitiond/base/error.h"
+#include "partitiond/column/arrow_import.h"
 #include "partitiond/wire/bytes.h"
 
 namespace partitiond::wire {
@@ -49,6 +50,7 @@ absl::StatusOr<Batch> BatchReader::Read(const v1::Batch& message) {
   const v1::BatchContext& context = message.context();
   if (context.has_now_nanos()) batch.context.now_nanos = context.now_nanos();
   batch.context.metadata_json = context.metadata_json();
+  column_count_ = 0;  // the metadata has the limit to itself
   PARTITIOND_RETURN_IF_ERROR(
       ReadColumns(context.metadata_columns(), batch.context.metadata_columns));
   return batch;
@@ -83,7 +85,9 @@ absl::Status BatchReader::ReadArrow(const v1::ArrowData& data, ArrowView& view) 
   view.offset = data.offset();
   view.buffers.reserve(data.buffers_size());
   for (const v1::Buffer& buffer : data.buffers()) view.buffers.emplace_back(buffer.data());
-  PARTITIOND_RETURN_IF_ERROR(ReadColumns(data.children(), view.children));
+  PARTITIOND_RETURN_IF_ERROR(IsListFormat(view.format) && data.children_size() == 1
+                                 ? ReadElements(data.children(0), view)
+                                 : ReadColumns(data.children(), view.children));
   if (data.has_dictionary()) return ReadArrow(data.dictionary(), view.dictionary.emplace_back());
   return absl::OkStatus();
 }
@@ -120,6 +124,7 @@ absl::Status BatchReader::ReadValues(const v1::ValueList& list, ArrowView& view)
     case v1::ValueList::kStructs:
       return ReadStructs(list.structs(), view);
     case v1::ValueList::kLists:
+      return ReadLists(list.lists(), view);
     case v1::ValueList::VALUES_NOT_SET:
       break;
   }
@@ -176,10 +181,41 @@ absl::Status BatchReader::ReadStructs(const v1::StructList& structs, ArrowView& 
   return absl::OkStatus();
 }
 
+// A list and its elements count as one column.
+absl::Status BatchReader::ReadElements(const v1::Column& elements, ArrowView& lists) {
+  if (++lists_around_ > limits_.max_nesting) {
+    return LimitError("the nesting of lists", limits_.max_nesting, "max-nesting");
+  }
+  PARTITIOND_RETURN_IF_ERROR(ReadColumn(elements, lists.children.emplace_back()));
+  --lists_around_;
+  return absl::OkStatus();
+}
+
+absl::Status BatchReader::ReadLists(const v1::ListList& lists, ArrowView& view) {
+  const std::span offsets = Allocate<std::uint64_t>(lists.sizes_size() + 1);
+  offsets[0] = 0;
+  for (int row = 0; row < lists.sizes_size(); ++row)
+    offsets[row + 1] = offsets[row] + lists.sizes(row);
+  view.format = "+L";
+  view.length = lists.sizes_size();
+  view.buffers = {{}, BytesOf(offsets)};
+  if (lists.has_elements()) {
+    PARTITIOND_RETURN_IF_ERROR(ReadElements(lists.elements(), view));
+  } else {
+    view.children.push_back({.format = "n"});
+  }
+  if (view.children.front().length == offsets.back()) return absl::OkStatus();
+  return Malformed(fmt::format("its sizes add up to {}, but it has {} elements", offsets.back(),
+                               view.children.front().length));
+}
+
 absl::Status BatchReader::ReadNulls(const v1::ValueList& list, ArrowView& view) {
   if (list.null_rows().empty()) return absl::OkStatus();
   // A struct takes its length from an Arrow field, which can claim any.
-  if (view.length > limits_.max_rows) {
+  if (lists_around_ > 0 && view.length > limits_.max_column_bytes) {
+    return LimitError("the number of elements", limits_.max_column_bytes, "max-column-bytes");
+  }
+  if (lists_around_ == 0 && view.length > limits_.max_rows) {
     return LimitError("the number of rows", limits_.max_rows, "max-rows");
   }
   const std::span bitmap = Allocate<std::uint8_t>((view.length + 7) / 8);

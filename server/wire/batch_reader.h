@@ -33,6 +33,8 @@ class BatchReader {
   absl::Status ReadValues(const v1::ValueList& list, ArrowView& view);
   absl::Status ReadTimes(const v1::TimeList& times, ArrowView& view);
   absl::Status ReadStructs(const v1::StructList& structs, ArrowView& view);
+  absl::Status ReadLists(const v1::ListList& lists, ArrowView& view);
+  absl::Status ReadElements(const v1::Column& elements, ArrowView& lists);
   absl::Status ReadNulls(const v1::ValueList& list, ArrowView& view);
   void ReadByteStrings(const Repeated<std::string>& values, ArrowView& view);
   absl::StatusOr<std::size_t> UnitIndex(v1::TimeUnit unit) const;
@@ -45,6 +47,7 @@ class BatchReader {
 
   Limits limits_;
   std::size_t column_count_ = 0;
+  std::size_t lists_around_ = 0;
   std::vector<std::string_view> path_;
   std::vector<Vector<char>> storage_;
 };

@@ -38,20 +38,19 @@ void AppendBytes(const Column& column, std::size_t row, std::string& out) {
   out += column.bytes()[row];
 }
 
-}  // namespace
-
-void WriteArrow(const Column& column, v1::ArrowData& out) {
-  ArrowExport exported = ExportArrow(column);
+void MoveArrow(ArrowExport& exported, v1::ArrowData& out) {
   out.set_format(std::move(exported.format));
   if (!exported.extension.empty()) out.set_extension(std::move(exported.extension));
-  out.set_length(column.size());
+  out.set_length(exported.length);
   for (std::string& buffer : exported.buffers) out.add_buffers()->set_data(std::move(buffer));
+  for (ArrowExport& child : exported.children) {
+    v1::Column& written = *out.add_children();
+    written.set_name(std::move(child.name));
+    MoveArrow(child, *written.mutable_arrow());
+  }
 }
 
-void WriteList(const Column& column, v1::ValueList& out) {
-  for (std::size_t row = 0; row < column.validity().size(); ++row) {
-    if (column.IsNull(row)) out.add_null_rows(row);
-  }
+void WriteLeaves(const Column& column, v1::ValueList& out) {
   switch (column.type().kind) {
     case Kind::kBoolean:
       CopyNumbers<std::uint8_t>(column, out.mutable_booleans());
@@ -88,6 +87,32 @@ void WriteList(const Column& column, v1::ValueList& out) {
     case Kind::kBinary:
       CopyStrings(column, out.mutable_binaries(), AppendBytes);
       break;
+  }
+}
+
+}  // namespace
+
+void WriteArrow(const Values& values, v1::ArrowData& out) {
+  ArrowExport exported = ExportArrow(values);
+  MoveArrow(exported, out);
+}
+
+void WriteList(const Values& values, v1::ValueList& out) {
+  for (std::size_t row = 0; row < values.validity().size(); ++row) {
+    if (values.IsNull(row)) out.add_null_rows(row);
+  }
+  if (values.shape() == Shape::kLeaf) return WriteLeaves(values.column(), out);
+  if (values.shape() == Shape::kList) {
+    const Values lists = values.Compact();
+    v1::ListList& written = *out.mutable_lists();
+    for (const Range list : lists.ranges()) written.add_sizes(list.size());
+    return WriteList(lists.elements(), *written.mutable_elements()->mutable_list());
+  }
+  v1::StructList& structs = *out.mutable_structs();
+  for (std::size_t at = 0; at < values.fields().size(); ++at) {
+    v1::Column& field = *structs.add_fields();
+    field.set_name(values.names()[at]);
+    WriteList(values.fields()[at], *field.mutable_list());
   }
 }
 

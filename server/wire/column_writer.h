@@ -2,16 +2,16 @@
 
 #include <cstddef>
 
-#include "partitiond/column/column.h"
+#include "partitiond/column/values.h"
 #include "partitiond/v1/batch.pb.h"
 #include "partitiond/v1/result.pb.h"
 
 namespace partitiond::wire {
 
-void WriteArrow(const Column& column, v1::ArrowData& out);
+void WriteArrow(const Values& values, v1::ArrowData& out);
 
 // Ints widen to longs. Decimals and UUIDs become strings, as does a column of the null type.
-void WriteList(const Column& column, v1::ValueList& out);
+void WriteList(const Values& values, v1::ValueList& out);
 
 // Sets `value` and `json`.
 void WriteValue(const Column& column, std::size_t row, v1::PartitionValue& out);

@@ -12,8 +12,16 @@ namespace {
 constexpr std::size_t kMaxFaultTextBytes = 1024;
 
 std::size_t LeastColumnSize(const Values& values, bool packed) {
+  if (packed) return ExportedSize(values);
+  if (values.shape() == Shape::kList) {
+    return values.size() + LeastColumnSize(values.Compact().elements(), packed);
+  }
+  if (values.shape() == Shape::kStruct) {
+    std::size_t size = 0;
+    for (const Values& field : values.fields()) size += LeastColumnSize(field, packed);
+    return size;
+  }
   const Column& column = values.column();
-  if (packed) return ExportedSize(column);
   return column.size() + (column.type().holds_bytes() ? column.TotalBytes() : 0);
 }
 
@@ -86,12 +94,11 @@ void WriteFateOfRows(const PartitionResult& result, bool packed, Message& out) {
 }  // namespace
 
 void WriteColumn(const std::string& name, const Values& values, bool packed, v1::Column& out) {
-  const Column& column = values.column();
   out.set_name(name);
   if (packed) {
-    WriteArrow(column, *out.mutable_arrow());
+    WriteArrow(values, *out.mutable_arrow());
   } else {
-    WriteList(column, *out.mutable_list());
+    WriteList(values, *out.mutable_list());
   }
 }
 

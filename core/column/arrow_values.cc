@@ -1,0 +1,272 @@
+#include "partitiond/column/arrow_values.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <utility>
+
+#include "partitiond/base/error.h"
+#include "partitiond/column/names.h"
+#include "partitiond/column/nested.h"
+
+namespace partitiond {
+namespace {
+
+// So that no later stage spends time or memory on bytes that lie under a null.
+Column WithEmptyNulls(const Column& column) {
+  if (column.validity().empty()) return column;
+  const kernels::ByteRanges values = column.bytes();
+  const std::uint8_t* const valid = column.validity().data();
+  Vector<std::uint32_t> ends(column.size());
+  for (std::size_t row = 0; row < ends.size(); ++row) {
+    ends[row] = values.begins[row] + ((values.ends[row] - values.begins[row]) * valid[row]);
+  }
+  return column.WithEnds(std::move(ends));
+}
+
+absl::Status CheckResolvedSize(const Column& column, const Limits& limits) {
+  const std::size_t resolved = column.TotalBytes();
+  if (resolved > limits.max_column_bytes) {
+    return LimitError("the size of its values in bytes", limits.max_column_bytes,
+                      "max-column-bytes");
+  }
+  // A dictionary can take little memory and yet long to hash. Claiming some memory for a moment
+  // keeps it from passing for a small job.
+  constexpr std::size_t kMostClaimed = std::size_t{8} << 20;
+  const std::size_t repeated = resolved - std::min(resolved, column.bytes().data.size());
+  const Reservation claim(std::min(repeated, kMostClaimed));
+  return absl::OkStatus();
+}
+
+// Values, and why some of them are refused.
+struct Judged {
+  Values values;
+  Vector<Cause> causes;  // one for each value, or empty if all are good
+
+  void Reject(std::size_t row, std::size_t count, Cause cause) {
+    causes.resize(count, nullptr);
+    if (causes[row] == nullptr) causes[row] = cause;
+  }
+};
+
+// Which of `count` elements the lists hold. Views may overlap, so no list is walked.
+Validity HeldElements(std::span<const Range> lists, std::size_t count) {
+  std::uint32_t covered = 0;
+  for (const Range list : lists) {
+    if (list.begin <= covered) covered = std::max(covered, list.end);
+  }
+  if (covered == count) return {};
+  Vector<std::uint32_t> reach(count, 0);
+  for (const Range list : lists) {
+    if (list.size() > 0) reach[list.begin] = std::max(reach[list.begin], list.end);
+  }
+  Vector<std::uint8_t> held(count);
+  covered = 0;
+  for (std::size_t at = 0; at < count; ++at) {
+    covered = std::max(covered, reach[at]);
+    held[at] = at < covered;
+  }
+  return held;
+}
+
+// Gives each list the cause of its first bad element.
+void BlameLists(std::span<const Range> lists, std::span<const Cause> causes, Judged& judged) {
+  if (causes.empty()) return;
+  Vector<std::uint32_t> next_bad(causes.size() + 1, causes.size());
+  for (std::size_t at = causes.size(); at-- > 0;) {
+    next_bad[at] = causes[at] != nullptr ? at : next_bad[at + 1];
+  }
+  for (std::size_t row = 0; row < lists.size(); ++row) {
+    const std::uint32_t bad = next_bad[lists[row].begin];
+    if (bad < lists[row].end) judged.Reject(row, lists.size(), causes[bad]);
+  }
+}
+
+class NestedArrowReader {
+ public:
+  explicit NestedArrowReader(const ReadContext& context) : context_(context) {}
+
+  // `by_position` is for the entries of Arrow's maps, whose fields may have any names.
+  absl::StatusOr<Judged> Read(const ArrowRows& rows, const NestedType& type,
+                              bool by_position = false) {
+    WorkScope::Checkpoint();
+    if (IsUnread(type)) return Judged{NullsOfType(type, rows.count)};
+    PARTITIOND_ASSIGN_OR_RETURN(const Validity validity, ImportValidity(rows));
+    if (NoneValid(validity, rows.count)) return Judged{NullsOfType(type, rows.count)};
+    if (type.shape == Shape::kLeaf) return ReadLeaves(rows, type.leaf);
+    const ArrowRows present{rows.array, rows.first, rows.count, validity};
+    if (!rows.array.dictionary.empty()) return ReadDictionary(present, type);
+    if (type.shape == Shape::kList && IsListFormat(rows.array.format)) {
+      return ReadLists(present, type);
+    }
+    if (type.shape == Shape::kStruct && rows.array.format == "+s") {
+      return ReadStructs(present, type, by_position);
+    }
+    const std::string_view list = type.is_map ? "map" : "list";
+    return Error(
+        Reason::kTypeMismatch,
+        fmt::format("{} is declared a {}, but has format {} in the batch", Quoted(type.name),
+                    type.shape == Shape::kList ? list : "struct", Quoted(rows.array.format)));
+  }
+
+  bool changed() const { return changed_; }
+
+ private:
+  // Rejects the nulls of a required element or field, where its list or struct wants a value.
+  static void CheckRequired(const NestedType& type, const Validity& wanted, Judged& part) {
+    if (!type.required || IsUnread(type)) return;
+    for (std::size_t row = 0; row < part.values.validity().size(); ++row) {
+      if (part.values.IsNull(row) && (wanted.empty() || wanted[row] != 0)) {
+        part.Reject(row, part.values.size(), kNullInRequiredPart);
+      }
+    }
+  }
+
+  absl::StatusOr<Judged> ReadLeaves(const ArrowRows& rows, const Type& type) {
+    PARTITIOND_ASSIGN_OR_RETURN(const Column column, ImportLeaf(rows, type, context_.limits));
+    Judged leaves;
+    PARTITIOND_ASSIGN_OR_RETURN(
+        const Conformed conformed,
+        ConvertColumn(column, type, context_.zone, [&](std::size_t row, Cause cause) {
+          leaves.Reject(row, rows.count, cause);
+        }));
+    changed_ |= conformed.changed;
+    // What is refused becomes null, since work on elements may not know which rows are bad.
+    Vector<std::uint8_t> good(leaves.causes.size());
+    std::ranges::transform(leaves.causes, good.begin(),
+                           [](Cause cause) { return cause == nullptr; });
+    leaves.values =
+        conformed.values.WithValidity(Intersect(conformed.values.validity(), std::move(good)));
+    return leaves;
+  }
+
+  absl::StatusOr<Judged> ReadLists(const ArrowRows& rows, const NestedType& type) {
+    PARTITIOND_ASSIGN_OR_RETURN(Vector<Range> ranges, ImportRanges(rows));
+    Judged lists;
+    Range window{std::numeric_limits<std::uint32_t>::max(), 0};
+    std::size_t resolved = 0;
+    for (std::size_t row = 0; row < rows.count; ++row) {
+      Range& list = ranges[row];
+      if (list.size() > context_.limits.max_array_size) {
+        lists.Reject(row, rows.count, kListTooLong);
+        list = {};
+      }
+      if (list.size() == 0) continue;
+      window = {std::min(window.begin, list.begin), std::max(window.end, list.end)};
+      resolved += list.size();
+    }
+    if (resolved == 0) window = {};
+    // Views, and elements of the null type, can stand for far more than the batch's bytes.
+    if (std::max<std::size_t>(resolved, window.size()) > context_.limits.max_column_bytes) {
+      return LimitError("the number of its elements", context_.limits.max_column_bytes,
+                        "max-column-bytes");
+    }
+    for (Range& list : ranges) {
+      list = list.size() == 0 ? Range{} : Range{list.begin - window.begin, list.end - window.begin};
+    }
+    const ArrowRows held{rows.array.children.front(), window.begin, window.size(),
+                         HeldElements(ranges, window.size())};
+    PARTITIOND_ASSIGN_OR_RETURN(Judged elements, Read(held, type.children.front(),
+                                                      type.is_map && rows.array.format == "+m"));
+    CheckRequired(type.children.front(), held.wanted, elements);
+    BlameLists(ranges, elements.causes, lists);
+    lists.values = Values::List(std::move(ranges), elements.values, rows.wanted);
+    return lists;
+  }
+
+  absl::StatusOr<Judged> ReadStructs(const ArrowRows& rows, const NestedType& type,
+                                     bool by_position) {
+    const std::vector<ArrowView>& arrays = rows.array.children;
+    if (by_position && arrays.size() != type.children.size()) {
+      return Error(Reason::kMalformedBatch,
+                   "a map's entries need two fields, the key and the value");
+    }
+    std::map<std::string, int> spellings;
+    for (const NestedType& field : type.children) ++spellings[FoldCase(field.name)];
+    Judged structs;
+    std::vector<Values> fields;
+    fields.reserve(type.children.size());
+    for (const NestedType& field : type.children) {
+      WorkScope::Checkpoint();
+      const PathStep step{.name = field.name, .has_twin = spellings[FoldCase(field.name)] > 1};
+      PARTITIOND_ASSIGN_OR_RETURN(
+          const ArrowView* array,
+          by_position ? &arrays[fields.size()] : FindArray(arrays, step, context_.limits));
+      PARTITIOND_ASSIGN_OR_RETURN(
+          Judged part,
+          array == nullptr
+              ? Judged{NullsOfType(field, rows.count)}
+              : Read({*array, rows.first + rows.array.offset, rows.count, rows.wanted}, field));
+      CheckRequired(field, rows.wanted, part);
+      for (std::size_t row = 0; row < part.causes.size(); ++row) {
+        structs.Reject(row, rows.count, part.causes[row]);
+      }
+      fields.push_back(std::move(part.values));
+    }
+    structs.values = Values::Struct(rows.count, std::move(fields), rows.wanted);
+    return structs;
+  }
+
+  absl::StatusOr<Judged> ReadDictionary(const ArrowRows& rows, const NestedType& type) {
+    PARTITIOND_ASSIGN_OR_RETURN(const Vector<std::uint32_t> indexes, ImportIndexes(rows));
+    const ArrowView& array = rows.array.dictionary.front();
+    Vector<std::uint8_t> wanted(array.length, 0);
+    for (std::size_t row = 0; row < rows.count; ++row) {
+      if (rows.IsWanted(row)) wanted[indexes[row]] = 1;
+    }
+    PARTITIOND_ASSIGN_OR_RETURN(const Judged entries,
+                                Read({array, 0, array.length, std::move(wanted)}, type));
+    const Values taken = entries.values.Take(indexes);
+    Judged resolved{taken.WithValidity(Intersect(taken.validity(), rows.wanted))};
+    for (std::size_t row = 0; row < rows.count && !entries.causes.empty(); ++row) {
+      if (rows.IsWanted(row)) resolved.Reject(row, rows.count, entries.causes[indexes[row]]);
+    }
+    return resolved;
+  }
+
+  const ReadContext& context_;
+  bool changed_ = false;
+};
+
+}  // namespace
+
+absl::StatusOr<const ArrowView*> FindArray(std::span<const ArrowView> arrays, const PathStep& step,
+                                           const Limits& limits) {
+  if (arrays.size() > limits.max_columns) {
+    return LimitError("the number of fields in a struct", limits.max_columns, "max-columns");
+  }
+  std::vector<const ArrowView*> fitting;
+  const auto collect = [&](const auto& fits) {
+    for (const ArrowView& array : arrays) {
+      if (fits(array.name, step.name)) fitting.push_back(&array);
+    }
+  };
+  collect(std::equal_to<std::string_view>());
+  if (fitting.empty() && !step.has_twin) collect(SameButForCase);
+  if (fitting.size() <= 1) return fitting.empty() ? nullptr : fitting.front();
+  return Error(Reason::kMalformedBatch, "the name is ambiguous: two columns of the batch fit it");
+}
+
+absl::StatusOr<Column> ImportLeaf(const ArrowRows& rows, const Type& type, const Limits& limits) {
+  const bool is_float = type.kind == Kind::kFloat || type.kind == Kind::kDouble;
+  PARTITIOND_ASSIGN_OR_RETURN(Column column,
+                              ImportArrow(rows, is_float ? kMaxDecimalPrecision : type.scale));
+  if (!column.type().holds_bytes()) return column;
+  column = WithEmptyNulls(column);
+  PARTITIOND_RETURN_IF_ERROR(CheckResolvedSize(column, limits));
+  return column;
+}
+
+absl::StatusOr<Conformed> ReadNestedArrow(const ArrowRows& rows, const NestedType& type,
+                                          const ReadContext& context, const RejectRow& reject) {
+  NestedArrowReader reader(context);
+  PARTITIOND_ASSIGN_OR_RETURN(const Judged judged, reader.Read(rows, type));
+  for (std::size_t row = 0; row < judged.causes.size(); ++row) {
+    if (judged.causes[row] != nullptr) reject(row, judged.causes[row]);
+  }
+  return Conformed{.converted = true, .changed = reader.changed(), .nested = judged.values};
+}
+
+}  // namespace partitiond
