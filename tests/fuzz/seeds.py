@@ -5,6 +5,7 @@ import decimal
 import json
 import sys
 from pathlib import Path
+from struct import pack
 
 import pyarrow as pa
 from partitiond.v1 import partition_service_pb2 as api
@@ -54,11 +55,11 @@ def arrow(form, array):
     return {"format": form, "length": len(array), "buffers": buffers}
 
 
-def requests_for(columns, by, batch):
+def requests_for(columns, by, batch, derivation=None):
     for packed in (False, True):
         read = {"zone": "Europe/Oslo", "bad_rows": "BAD_ROW_POLICY_REPORT", "may_be_absent": ["v"]}
         options = {"read": read, "packed": packed, "group_ids": True, "row_tuples": True}
-        spec = {"short_form": {"columns": columns, "partition_by": by}}
+        spec = {"short_form": {"columns": columns, "partition_by": by}, "derivation": derivation}
         if packed:
             options |= {"sort_keys": True, "summaries": True}
             options["locations"] = {"table_location": "s3://b/db/t", "file_name": "f{n}"}
@@ -66,10 +67,52 @@ def requests_for(columns, by, batch):
         yield api.PartitionRequest(spec=spec, options=options, batch=batch).SerializeToString()
 
 
-def requests():
-    def column(**values):
-        return {"columns": {"columns": [{"name": "v", **values}]}}
+def column(**values):
+    return {"columns": {"columns": [{"name": "v", **values}]}}
 
+
+def parent(form, length, children, *buffers):
+    """A list or a struct whose second row is null."""
+    return {
+        "format": form,
+        "length": length,
+        "buffers": [{"data": data} for data in (b"\xfd", *buffers)],
+        "children": [{"name": "v", "arrow": child} for child in children],
+    }
+
+
+def nested_batches():
+    def numbers(code, *values):
+        return pack(f"<{len(values)}{code}", *values)
+
+    texts = arrow("u", pa.array(["1", None, "x"]))
+    indexes = arrow("c", pa.array([0, None, 0], pa.int8()))
+    offsets = numbers("i", 0, 1, 2, 3)
+    for items in (texts, indexes | {"dictionary": texts}, {"format": "n", "length": 3}):
+        lists = parent("+l", 3, [items], offsets)
+        for type_name, values in [
+            ("int[]", lists),
+            ("int[]", indexes | {"dictionary": lists}),
+            ("string[]", parent("+L", 2, [items], numbers("q", 0, 1, 1, 3)) | {"offset": 1}),
+            ("string[]", parent("+vL", 1, [items], numbers("q", 1), numbers("q", 2))),
+            ("int[][]", parent("+vl", 3, [lists], numbers("i", 2, 0, 0), numbers("i", 1, 0, 3))),
+            ("struct<v int not null>[]", parent("+w:3", 1, [parent("+s", 3, [items])])),
+            ("map<string, int>", parent("+m", 3, [parent("+s", 3, [texts, items])], offsets)),
+        ]:
+            yield type_name, column(arrow=values)
+    for type_name, values in LISTS:
+        (kind,) = values.keys() - {"null_rows"}
+        lists = {"sizes": [len(values[kind]["values"]), 0], "elements": {"list": values}}
+        yield f"{type_name}[]", column(list={"lists": lists, "null_rows": [1]})
+    lines = json_lines([{"v": {"k": [{"A": 1}, None]}}, {"v": {"keys": ["k"], "values": [[]]}}])
+    yield "map<string, struct<a int>[]>", {"json_lines": lines.encode()}
+
+
+def requests():
+    for type_name, batch in nested_batches():
+        expressions = [{"expression": "$v AS w"}, {"expression": "$v[1] IS NULL AS n"}]
+        derivation = {"input_columns": f"v {type_name}", "columns": expressions}
+        yield from requests_for(f"n boolean, w {type_name}", "n", batch, derivation)
     for table_type, form, array in COLUMNS:
         plain = arrow(form, array)
         by = "v" if table_type in ("boolean", "float", "double") else "v, bucket(7, v)"
