@@ -41,16 +41,6 @@ bool HasMessage(const DataType& type) {
   return type.tag() == Tag::kMessage || std::ranges::any_of(type.members(), HasMessage);
 }
 
-Bound WithoutMessages(Call& call, const NodePtr& node) {
-  if (!HasMessage(node->type)) return node;
-  if (node->type.tag() == Tag::kMessage) return node->type.message().Expand(call, node);
-  if (node->type.tag() == Tag::kArray)
-    return call.ForEachElement(
-        node, [&](const NodePtr& element) { return WithoutMessages(call, element); });
-  return call.ForEachMember(
-      node, [&](const NodePtr& member, std::size_t) { return WithoutMessages(call, member); });
-}
-
 constexpr auto kTypeNames = std::to_array<std::pair<std::string_view, Tag>>(
     {{"BOOLEAN", Tag::kBoolean}, {"BOOL", Tag::kBoolean},        {"TINYINT", Tag::kTinyInt},
      {"BYTE", Tag::kTinyInt},    {"SMALLINT", Tag::kSmallInt},   {"INT", Tag::kInt},
@@ -63,6 +53,16 @@ constexpr auto kTypeNames = std::to_array<std::pair<std::string_view, Tag>>(
      {"[]", Tag::kArray}});
 
 }  // namespace
+
+Bound WithoutMessages(Call& call, const NodePtr& node) {
+  if (!HasMessage(node->type)) return node;
+  if (node->type.tag() == Tag::kMessage) return node->type.message().Expand(call, node);
+  if (node->type.tag() == Tag::kArray)
+    return call.ForEachElement(
+        node, [&](const NodePtr& element) { return WithoutMessages(call, element); });
+  return call.ForEachMember(
+      node, [&](const NodePtr& member, std::size_t) { return WithoutMessages(call, member); });
+}
 
 absl::Status Binder::Refuse(const Syntax& syntax, std::string_view complaint) const {
   Fault fault = *FaultOf(ErrorAt(scope_.text, syntax.at, complaint));
@@ -292,8 +292,10 @@ Bound Binder::BindLambda(const Syntax& lambda, std::span<const NodePtr> argument
   for (const NodePtr& argument : arguments) {
     const Syntax& parameter = lambda.children[converted.size()];
     PARTITIOND_ASSIGN_OR_RETURN(const DataType type, BindType(parameter.children.front()));
-    PARTITIOND_ASSIGN_OR_RETURN(converted.emplace_back(),
-                                Call(*this, parameter, "", {}).Convert(argument, type));
+    Call call(*this, parameter, "", {});
+    // No declared type is a message, so a parameter takes one as a tuple.
+    PARTITIOND_ASSIGN_OR_RETURN(const NodePtr plain, WithoutMessages(call, argument));
+    PARTITIOND_ASSIGN_OR_RETURN(converted.emplace_back(), call.Convert(plain, type));
   }
   return Call(*this, lambda, "", {}).Share(converted, [&](std::span<const NodePtr> variables) {
     const std::size_t outer = scope_.parameters.size();

@@ -105,4 +105,7 @@ class Binder {
 bool IsPath(const Syntax& syntax);
 Bound BindPath(Binder& binder, const Syntax& syntax);
 
+// The same values, with each message as a struct of all its fields.
+Bound WithoutMessages(Call& call, const NodePtr& node);
+
 }  // namespace partitiond::expr

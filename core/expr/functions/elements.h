@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <span>
+
+#include "partitiond/expr/call.h"
+
+// What the functions of arrays share.
+namespace partitiond::expr {
+
+inline constexpr std::uint32_t kNoElement = std::numeric_limits<std::uint32_t>::max();
+
+// Throws WorkStopped if one column cannot hold that many elements.
+void CheckColumnElements(std::size_t count);
+
+// The values at `positions`, and null for kNoElement.
+Values TakeOrNull(const Values& values, const DataType& type, Vector<std::uint32_t> positions);
+
+// Values::Compact and Concatenate, paid for.
+Values CompactArrays(Frame& frame, const Values& arrays);
+Values JoinValues(Frame& frame, std::span<const Values> parts);
+
+// Compact arrays with only the elements whose flag is 1.
+Values KeepElements(const Values& arrays, std::span<const std::uint8_t> flags);
+
+// For each boolean, 1 if it is true, and 0 if it is false or null.
+Array<std::uint8_t> TrueFlags(const Values& booleans);
+
+// Arrays in ascending order, and without repeats. Their elements hold no message.
+NodePtr SortedArrays(const NodePtr& arrays);
+NodePtr DistinctArrays(const NodePtr& arrays);
+
+// Arrays in the order of a lambda of two elements that gives a DOUBLE.
+NodePtr ArraysSortedBy(const NodePtr& arrays, const Lambda& comparator);
+
+}  // namespace partitiond::expr
