@@ -11,9 +11,12 @@
 
 #include "partitiond/base/error.h"
 #include "partitiond/column/parse.h"
+#include "partitiond/column/zone_names.h"
 
 namespace partitiond {
 namespace {
+
+constexpr std::string_view kZoneDatabase = "/usr/share/zoneinfo";
 
 // Abseil opens whatever path it is given and remembers every name for ever, so it gets only the
 // names of real zones. Those start with a capital, unlike "localtime" and the "right/" tree.
@@ -24,8 +27,7 @@ bool IsInZoneDatabase(std::string_view name) {
   std::error_code unreadable;
   return absl::ascii_isupper(name.front()) && std::ranges::all_of(name, is_name_character) &&
          name.find("//") == std::string_view::npos &&
-         std::filesystem::is_regular_file(std::filesystem::path("/usr/share/zoneinfo") / name,
-                                          unreadable);
+         std::filesystem::is_regular_file(std::filesystem::path(kZoneDatabase) / name, unreadable);
 }
 
 }  // namespace
@@ -41,6 +43,18 @@ absl::StatusOr<std::optional<absl::TimeZone>> LoadZone(std::string_view name) {
                fmt::format("unknown zone {}; give an IANA name such as Europe/Oslo, in its own "
                            "letter case, or an offset such as +05:30",
                            Quoted(name)));
+}
+
+std::vector<std::string> ZoneNames() {
+  std::vector<std::string> names;
+  std::error_code unreadable;
+  for (const auto& file :
+       std::filesystem::recursive_directory_iterator(kZoneDatabase, unreadable)) {
+    std::string name = file.path().native().substr(kZoneDatabase.size() + 1);
+    if (IsInZoneDatabase(name)) names.push_back(std::move(name));
+  }
+  std::ranges::sort(names);
+  return names;
 }
 
 Cause ZoneNeeded(bool zoned) {
