@@ -144,10 +144,6 @@ bool SkipCharacter(std::string_view& text) {
   return true;
 }
 
-void SkipPadding(std::string_view& text) {
-  while (text.starts_with(' ')) text.remove_prefix(1);
-}
-
 bool TakeValue(const Pattern& step, std::string_view& text, std::int64_t& value) {
   if (step.form == Form::kName) return TakeName(text, step.names, /*any_case=*/true, value);
   std::int64_t thousands = 0;
@@ -163,12 +159,16 @@ bool TakeValue(const Pattern& step, std::string_view& text, std::int64_t& value)
 }
 
 Cause ReadFields(std::span<const Pattern> steps, std::string_view text, Fields& fields) {
+  bool after_space = false;
   for (const Pattern& step : steps) {
     if (step.form == Form::kSkip) {
+      after_space = text.starts_with(' ');
       if (!SkipCharacter(text)) return kMismatch;
       continue;
     }
-    if (step.form != Form::kFraction) SkipPadding(text);
+    // Writers pad with spaces, as in "Jan  5".
+    while (after_space && text.starts_with(' ')) text.remove_prefix(1);
+    after_space = false;
     if (step.form == Form::kSigned &&
         !fields.Put(kOffsetSign, !Take(text, "+") && Take(text, "-") ? -1 : 1))
       return kFieldsDisagree;
@@ -176,7 +176,6 @@ Cause ReadFields(std::span<const Pattern> steps, std::string_view text, Fields& 
     if (!TakeValue(step, text, value)) return kMismatch;
     if (step.field != kUnused && !fields.Put(step.field, value)) return kFieldsDisagree;
   }
-  SkipPadding(text);
   return text.empty() ? nullptr : kTextLeftOver;
 }
 
