@@ -4,11 +4,9 @@
 #include "partitiond/kernels/hash.h"
 
 namespace partitiond::iceberg {
-namespace {
 
-constexpr std::uint32_t kSeed = 0;
-
-Vector<std::uint32_t> Hash(const Column& source) {
+Vector<std::uint32_t> BucketHashes(const Column& source) {
+  constexpr std::uint32_t kSeed = 0;
   const Type& type = source.type();
   Vector<std::uint32_t> hashes(source.size());
   if (type.holds_bytes()) {
@@ -28,10 +26,8 @@ Vector<std::uint32_t> Hash(const Column& source) {
   return hashes;
 }
 
-}  // namespace
-
 Column Bucket(const Column& source, std::int32_t buckets) {
-  Vector<std::uint32_t> hashes = Hash(source);
+  Vector<std::uint32_t> hashes = BucketHashes(source);
   kernels::ModuloOfLow31Bits(hashes, buckets);
   return Column::Of({Kind::kInt}, std::move(hashes), source.validity());
 }

@@ -1,7 +1,96 @@
+#include "partitiond/expr/boundary.h"
 #include "partitiond/expr/functions/families.h"
+#include "partitiond/expr/functions/pairs.h"
+#include "partitiond/iceberg/bucket.h"
+#include "partitiond/iceberg/transform.h"
 
 namespace partitiond::expr {
+namespace {
 
-std::vector<Function> TransformFunctions() { return {}; }
+using TransformOp = iceberg::Transform::Op;
+
+// An argument that `op` is defined for, as a table would hold it.
+Bound TransformSource(Call& call, std::size_t argument, TransformOp op, std::string_view wanted) {
+  PARTITIOND_ASSIGN_OR_RETURN(const NodePtr node, call.Arg(argument));
+  const iceberg::Transform transform{.op = op};
+  const DataType& type = node->type;
+  if (type == Tag::kNull)
+    return call.Arg(argument, transform.CountsPeriods() ? Tag::kTimestamp : Tag::kInt);
+  if (type.is_nested() || type == Tag::kPoint || type.tag() == Tag::kMessage ||
+      !transform.Accepts(ExportedType(type).leaf))
+    return call.RefuseType(argument, wanted);
+  return node;
+}
+
+Column TableColumn(Frame& frame, const Node& source) {
+  return Export(PaidInFull(frame, source.Evaluate(frame)), source.type, TimeUnit::kMicros,
+                frame.Rejecter())
+      .column();
+}
+
+Bound BindTransform(Call& call, TransformOp op, std::string_view wanted) {
+  iceberg::Transform transform{.op = op};
+  if (!transform.CountsPeriods()) {
+    PARTITIOND_ASSIGN_OR_RETURN(transform.parameter, call.IntegerArg(0, 1, INT32_MAX));
+  }
+  PARTITIOND_ASSIGN_OR_RETURN(const NodePtr source,
+                              TransformSource(call, call.size() - 1, op, wanted));
+  const DataType type =
+      transform.KeepsType() ? source->type : TypeOf({.leaf = transform.ResultType({})});
+  return NarrowedTo(type, MakeNode(type, {source}, [=](Frame& frame) {
+                      const Column column = TableColumn(frame, *source);
+                      NullMarks nulls(frame, column.validity());
+                      const Column result = transform.Apply(
+                          column, [&](std::size_t row, Cause cause) { nulls.Mark(row, cause); });
+                      return result.WithValidity(std::move(nulls).Finish());
+                    }));
+}
+
+constexpr std::string_view kHashedTypes =
+    "an integer, a decimal, a date, a time, a timestamp, text or bytes";
+
+Bound BindIcebergHash(Call& call) {
+  PARTITIOND_ASSIGN_OR_RETURN(const NodePtr source,
+                              TransformSource(call, 0, TransformOp::kBucket, kHashedTypes));
+  return MakeNode(Tag::kInt, {source}, [=](Frame& frame) {
+    const Column column = TableColumn(frame, *source);
+    return Column::Of({Kind::kInt}, iceberg::BucketHashes(column), column.validity());
+  });
+}
+
+auto TransformBinder(TransformOp op, std::string_view wanted) {
+  return [=](Call& call) { return BindTransform(call, op, wanted); };
+}
+
+}  // namespace
+
+std::vector<Function> TransformFunctions() {
+  constexpr std::string_view kDated = "a DATE or a TIMESTAMP";
+  return {{{"BUCKET"},
+           "BUCKET(n INT, x T) -> INT",
+           2,
+           TransformBinder(TransformOp::kBucket, kHashedTypes)},
+          {{"ICEBERG_HASH"}, "ICEBERG_HASH(x T) -> INT", 1, BindIcebergHash},
+          {{"TRUNCATE"},
+           "TRUNCATE(w INT, x T) -> T",
+           2,
+           TransformBinder(TransformOp::kTruncate, "an integer, a decimal, CHAR or VARBINARY")},
+          {{"YEARS", "YEAR"},
+           "YEARS(x DATE or TIMESTAMP) -> INT",
+           1,
+           TransformBinder(TransformOp::kYear, kDated)},
+          {{"MONTHS", "MONTH"},
+           "MONTHS(x DATE or TIMESTAMP) -> INT",
+           1,
+           TransformBinder(TransformOp::kMonth, kDated)},
+          {{"DAYS", "DAY"},
+           "DAYS(x DATE or TIMESTAMP) -> DATE",
+           1,
+           TransformBinder(TransformOp::kDay, kDated)},
+          {{"HOURS", "HOUR"},
+           "HOURS(x TIMESTAMP) -> INT",
+           1,
+           TransformBinder(TransformOp::kHour, "a TIMESTAMP")}};
+}
 
 }  // namespace partitiond::expr
