@@ -278,6 +278,9 @@ Bound Binder::BindCast(const Syntax& syntax) {
   const bool is_cast_as = syntax.form == Form::kCastAs;
   PARTITIOND_ASSIGN_OR_RETURN(const DataType type,
                               BindType(is_cast_as ? parts.back() : parts.front()));
+  // BYTE names the same type as TINYINT, but its function reads bytes differently.
+  if (is_cast_as && InUpperCase(parts.back().text) == "BYTE")
+    return Dispatch(syntax, "BYTE", Written(parts.first(1)));
   Call call(*this, syntax, is_cast_as ? "CAST" : ToString(type),
             Written(is_cast_as ? parts.first(1) : parts.subspan(1)));
   PARTITIOND_ASSIGN_OR_RETURN(const NodePtr node,

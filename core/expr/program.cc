@@ -7,6 +7,7 @@
 
 #include "partitiond/expr/binder.h"
 #include "partitiond/expr/boundary.h"
+#include "partitiond/expr/functions/conversions.h"
 
 namespace partitiond::expr {
 namespace {
@@ -57,6 +58,9 @@ Values ElementsInTurn(const Values& arrays, const DataType& element,
 
 absl::StatusOr<Program> Program::Compile(std::span<const ColumnText> columns,
                                          const Environment& environment, const Limits& limits) {
+  if (const Cause cause = CheckArrayPunctuation(environment.defaults.array_delimiter,
+                                                environment.defaults.array_brackets))
+    return Error(Reason::kInvalidSpec, cause);
   Binder binder(environment, limits);
   PARTITIOND_RETURN_IF_ERROR(binder.DeclareFunctions());
   Program program;

@@ -203,19 +203,6 @@ Bound SplitEachLevel(Call& call, const NodePtr& text, const ListPunctuation& pun
                   : call.ForEachMember(parts, split_part);
 }
 
-Bound CheckAndSplit(Call& call, const NodePtr& text, const ListPunctuation& punctuation,
-                    const DataType& type) {
-  const auto& [delimiter, brackets] = punctuation;
-  if (!brackets.empty() && brackets != "[]" && brackets != "{}" && brackets != "()" &&
-      brackets != "<>")
-    return call.Refuse("an array's brackets must be '[]', '{}', '()', '<>' or ''");
-  if (delimiter.empty() || kernels::CodePointPrefix(delimiter, 1) != delimiter ||
-      delimiter == "\"" || brackets.find(delimiter) != std::string::npos)
-    return call.Refuse(
-        "an array's delimiter must be one character, and not its bracket or a quote");
-  return SplitEachLevel(call, text, punctuation, type);
-}
-
 ListPunctuation PunctuationOfSpec(const Call& call) {
   const Defaults& defaults = call.environment().defaults;
   return {std::string(defaults.array_delimiter), std::string(defaults.array_brackets)};
@@ -236,10 +223,22 @@ Bound BindParseDelimitedArray(Call& call) {
   }
   DataType type = Tag::kChar;
   for (; rank > 0; --rank) type = DataType::ArrayOf(type);
-  return CheckAndSplit(call, text, punctuation, type);
+  if (const Cause cause = CheckArrayPunctuation(punctuation.delimiter, punctuation.brackets))
+    return call.Refuse(cause);
+  return SplitEachLevel(call, text, punctuation, type);
 }
 
 }  // namespace
+
+Cause CheckArrayPunctuation(std::string_view delimiter, std::string_view brackets) {
+  if (!brackets.empty() && brackets != "[]" && brackets != "{}" && brackets != "()" &&
+      brackets != "<>")
+    return "an array's brackets must be '[]', '{}', '()', '<>' or ''";
+  if (delimiter.empty() || kernels::CodePointPrefix(delimiter, 1) != delimiter ||
+      delimiter == "\"" || brackets.find(delimiter) != std::string_view::npos)
+    return "an array's delimiter must be one character, and not its bracket or a quote";
+  return nullptr;
+}
 
 bool NeedsQuotes(std::string_view element) {
   return element.empty() || Trimmed(element).size() != element.size() || SpellsNullPart(element) ||
@@ -247,7 +246,7 @@ bool NeedsQuotes(std::string_view element) {
 }
 
 Bound SplitAs(Call& call, const NodePtr& text, const DataType& type) {
-  return CheckAndSplit(call, text, PunctuationOfSpec(call), type);
+  return SplitEachLevel(call, text, PunctuationOfSpec(call), type);
 }
 
 Function ParseDelimitedArrayFunction() {

@@ -59,6 +59,7 @@ Bound CastToChar(Call& call, const NodePtr& node);
 // casts_delimited.cc: text to an array or tuple of text, split as deeply as `type` nests.
 Bound SplitAs(Call& call, const NodePtr& text, const DataType& type);
 Function ParseDelimitedArrayFunction();
+Cause CheckArrayPunctuation(std::string_view delimiter, std::string_view brackets);
 // Whether an element must be quoted to be read back from between commas and brackets.
 bool NeedsQuotes(std::string_view element);
 
