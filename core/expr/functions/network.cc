@@ -63,7 +63,11 @@ bool ReadIpv6(std::string_view text, std::array<char, 16>& bytes) {
       text.remove_prefix(1);
     }
   }
-  if (gap) std::rotate(bytes.begin() + *gap, bytes.begin() + size, bytes.end());
+  if (gap) {
+    const std::size_t after = size - *gap;
+    std::memmove(bytes.end() - after, bytes.data() + *gap, after);
+    std::memset(bytes.data() + *gap, 0, bytes.size() - size);
+  }
   return gap.has_value() == (size < 16);
 }
 
