@@ -11,6 +11,7 @@
 
 #include "commands.h"
 #include "console.h"
+#include "derivation.h"
 #include "entries.h"
 #include "partitiond/base/error.h"
 #include "print_actions.h"
@@ -68,12 +69,12 @@ absl::Status LoadKeys(std::span<const Entry> entries, AssignStream& stream, cons
 }
 
 absl::Status AssignRows(LineReader& reader, AssignStream& stream, RowAudit& audit,
-                        const Flags& flags) {
+                        const v1::Description& description, const Flags& flags) {
   const auto assign = [&](const Lines& batch) {
     const Watchdog watchdog(flags.timeout_seconds);
-    return stream.Assign(client::JsonLines{batch.text});
+    return stream.Assign(BatchOf(batch, flags.derive));
   };
-  ActionPrinter printer(flags.json);
+  ActionPrinter printer(description, flags.json);
   Lines batch;
   Lines next;
   PARTITIOND_RETURN_IF_ERROR(reader.Next(batch));
@@ -146,13 +147,13 @@ absl::Status RunAssign(const client::Client& client, const v1::Spec& spec, const
   ClearProgress();
 
   LineReader reader = ReadRows(std::move(input), flags.rows.batch_bytes);
-  PARTITIOND_RETURN_IF_ERROR(AssignRows(reader, stream, audit, flags));
+  PARTITIOND_RETURN_IF_ERROR(AssignRows(reader, stream, audit, description, flags));
   if (saved) {
     PARTITIOND_ASSIGN_OR_RETURN(client::Checkpoint checkpoint, stream.TakeCheckpoint());
     PARTITIOND_RETURN_IF_ERROR(saved->Save(std::move(checkpoint)));
   }
   PARTITIOND_RETURN_IF_ERROR(stream.Finish());
-  return audit.CheckAllPlaced();
+  return audit.CheckNoneBad();
 }
 
 }  // namespace partitiond::cli

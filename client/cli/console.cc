@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <chrono>
 #include <cstdio>
@@ -17,6 +18,10 @@ constexpr const char* kUsageKey = "partitionctl/usage";
 constexpr const char* kEraseLine = "\r\x1b[K";
 
 bool progress_shown = false;
+
+std::size_t CharacterCount(std::string_view text) {
+  return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
+}
 
 }  // namespace
 
@@ -63,6 +68,23 @@ std::string Counted(std::uint64_t number, std::string_view noun) {
 }
 
 void PrintLine(std::string_view line) { std::puts(Printable(line).c_str()); }
+
+void PrintAligned(const std::vector<std::vector<std::string>>& rows) {
+  constexpr std::size_t kWidestAligned = 40;
+  std::vector<std::size_t> widths(rows.front().size());
+  for (const std::vector<std::string>& row : rows) {
+    for (std::size_t i = 0; i + 1 < row.size(); ++i) {
+      widths[i] = std::clamp(CharacterCount(Printable(row[i])), widths[i], kWidestAligned);
+    }
+  }
+  for (const std::vector<std::string>& row : rows) {
+    std::string line;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      line += fmt::format("{}{:{}}", i == 0 ? "" : "  ", Printable(row[i]), widths[i]);
+    }
+    PrintLine(line);
+  }
+}
 
 absl::Status FlushOutput() {
   if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return absl::OkStatus();

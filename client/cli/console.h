@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // All that partitionctl writes passes through here, so no text can steer a terminal.
 namespace partitiond::cli {
@@ -17,6 +18,14 @@ bool IsUsageError(const absl::Status& status);
 std::string Printable(std::string_view text);
 std::string JsonString(std::string_view text);
 
+// The items of a JSON array, without its brackets.
+template <class Items, class ToJson>
+std::string JsonItems(const Items& items, ToJson to_json) {
+  std::string json;
+  for (const auto& item : items) json.append(json.empty() ? "" : ",").append(to_json(item));
+  return json;
+}
+
 // "1,234,567".
 std::string WithCommas(std::uint64_t number);
 // "1 row", "2,000 rows".
@@ -24,6 +33,8 @@ std::string Counted(std::uint64_t number, std::string_view noun);
 
 // Writes a line to standard output. A failure to write shows in FlushOutput.
 void PrintLine(std::string_view line);
+// Writes rows of equally many cells, in columns.
+void PrintAligned(const std::vector<std::vector<std::string>>& rows);
 absl::Status FlushOutput();
 // Writes a line to standard error, in place of any progress.
 void PrintMessage(std::string_view message);

@@ -13,28 +13,11 @@ namespace {
 
 using Row = std::vector<std::string>;
 
-std::size_t CharacterCount(std::string_view text) {
-  return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
-}
-
-// Prints a heading row and those under it, after an empty line. Prints nothing for a bare heading.
-void PrintAligned(const std::vector<Row>& rows) {
-  if (rows.size() == 1) return;
-  constexpr std::size_t kWidestAligned = 40;
-  std::vector<std::size_t> widths(rows.front().size());
-  for (const Row& row : rows) {
-    for (std::size_t i = 0; i + 1 < row.size(); ++i) {
-      widths[i] = std::clamp(CharacterCount(Printable(row[i])), widths[i], kWidestAligned);
-    }
-  }
+void PrintSection(const std::vector<Row>& rows) {
+  const bool is_bare_heading = rows.size() == 1;
+  if (is_bare_heading) return;
   PrintLine("");
-  for (const Row& row : rows) {
-    std::string line;
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      line += fmt::format("{}{:{}}", i == 0 ? "" : "  ", Printable(row[i]), widths[i]);
-    }
-    PrintLine(line);
-  }
+  PrintAligned(rows);
 }
 
 const char* YesOrNo(bool value) { return value ? "yes" : "no"; }
@@ -62,7 +45,7 @@ void PrintTable(const v1::Description& description) {
                       field.source().empty() ? "(dropped)" : field.source(), field.type(),
                       YesOrNo(field.preserves_order()), YesOrNo(field.can_project())});
   }
-  PrintAligned(fields);
+  PrintSection(fields);
 
   std::vector<Row> columns = {{"NEEDED COLUMN", "ID", "TYPE", "REQUIRED"}};
   for (const v1::InputColumn& column : description.input_columns()) {
@@ -70,15 +53,13 @@ void PrintTable(const v1::Description& description) {
                        std::to_string(column.field_id()), column.type(),
                        YesOrNo(column.required())});
   }
-  PrintAligned(columns);
-}
+  PrintSection(columns);
 
-// The items of a JSON array, without its brackets.
-template <class Items, class ToJson>
-std::string JsonItems(const Items& items, ToJson to_json) {
-  std::vector<std::string> json(items.size());
-  std::ranges::transform(items, json.begin(), to_json);
-  return fmt::format("{}", fmt::join(json, ","));
+  std::vector<Row> derived = {{"DERIVED COLUMN", "TYPE"}};
+  for (const v1::DerivedColumnType& column : description.derived_columns()) {
+    derived.push_back({column.name(), column.type()});
+  }
+  PrintSection(derived);
 }
 
 std::string FieldJson(const v1::PartitionField& field) {
@@ -95,6 +76,18 @@ std::string ColumnJson(const v1::InputColumn& column) {
                      JsonString(column.type()), column.required());
 }
 
+std::string DerivationJson(const v1::Description& description) {
+  if (description.derived_columns().empty()) return "";
+  const auto column_json = [](const v1::DerivedColumnType& column) {
+    return fmt::format(R"({{"name":{},"type":{}}})", JsonString(column.name()),
+                       JsonString(column.type()));
+  };
+  return fmt::format(R"(,"derived_columns":[{}],"metadata_keys":[{}],"reads_now":{},"explodes":{})",
+                     JsonItems(description.derived_columns(), column_json),
+                     JsonItems(description.metadata_keys(), JsonString), description.reads_now(),
+                     description.explodes());
+}
+
 void PrintJson(const v1::Description& description) {
   const std::string buckets =
       description.bucket_mode().empty()
@@ -103,14 +96,14 @@ void PrintJson(const v1::Description& description) {
                         JsonString(description.bucket_mode()), description.bucket_count());
   PrintLine(fmt::format(
       R"({{"spec_id":{},"writable":{},"unwritable_reason":{},"partition_type":{},"spec":{},)"
-      R"("sort_order":{},"fields":[{}],"input_columns":[{}]{}}})",
+      R"("sort_order":{},"fields":[{}],"input_columns":[{}]{}{}}})",
       description.spec_id(), description.writable(),
       description.writable() ? "null" : JsonString(description.unwritable_reason()),
       description.partition_type_json(),
       description.spec_json().empty() ? "null" : description.spec_json(),
       description.sort_order_json().empty() ? "null" : description.sort_order_json(),
       JsonItems(description.fields(), FieldJson),
-      JsonItems(description.input_columns(), ColumnJson), buckets));
+      JsonItems(description.input_columns(), ColumnJson), buckets, DerivationJson(description)));
 }
 
 }  // namespace

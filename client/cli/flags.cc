@@ -1,11 +1,14 @@
 #include "flags.h"
 
+#include <absl/time/clock.h>
+#include <absl/time/time.h>
 #include <fmt/core.h>
 #include <google/protobuf/stubs/common.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <algorithm>
 #include <cstdlib>
 
 #include "console.h"
@@ -19,10 +22,11 @@ constexpr const char* kMainFooter = R"(Examples:
   partitionctl partition --columns 'id long, ts timestamptz' \
       --by 'day(ts), bucket(16, id)' rows.jsonl
   partitionctl assign --paimon-schema schema-0 --index index.jsonl rows.jsonl
+  partitionctl eval --columns 'url string' 'extract_domain($url)' rows.jsonl
 
 Exit status:
   0  success
-  1  the spec, the filter, the index or a row was refused
+  1  the spec, the expression, the filter, the index or a row was refused
   2  wrong usage, or a file cannot be read or written
   3  the server cannot be reached or is not serving
 
@@ -65,6 +69,18 @@ Examples:
       --save-index index.jsonl monday.jsonl
   partitionctl assign --paimon-schema schema/schema-0 --index index.jsonl \
       --save-index index.jsonl --output json tuesday.jsonl)";
+
+constexpr const char* kEvalFooter =
+    R"help(Each row gets a line with its value as JSON, or with EXPLODE_OUTER a line for
+each element. With no columns, nothing is read and EXPR is computed once.
+Put -- before an EXPR that starts with a minus sign.
+
+Examples:
+  partitionctl eval "TO_DATE('01.03.2025', 'DD.MM.YYYY')"
+  partitionctl eval --columns 'tags list<string>' 'EXPLODE_OUTER($tags)' in.jsonl)help";
+
+constexpr const char* kFunctionsFooter = R"(Example:
+  partitionctl functions | grep -i json)";
 
 // Text goes into protobuf strings, which must be UTF-8.
 const CLI::Validator kUtf8(
@@ -228,6 +244,49 @@ void CheckTableFlags(const CLI::App& command) {
   }
 }
 
+std::int64_t ParseNow(std::string text) {
+  std::ranges::replace(text, ' ', 'T');
+  for (const char* format : {"%Y-%m-%dT%H:%M:%E*S%Ez", "%Y-%m-%dT%H:%M:%E*S", "%Y-%m-%d"}) {
+    absl::Time time;
+    if (absl::ParseTime(format, text, &time, nullptr) && time >= absl::FromUnixNanos(INT64_MIN) &&
+        time <= absl::FromUnixNanos(INT64_MAX)) {
+      return absl::ToUnixNanos(time);
+    }
+  }
+  throw CLI::ValidationError("--now",
+                             "must be like 2025-03-01T09:30:00Z, in the years 1678 to 2261");
+}
+
+// `eval` has no table, so its inputs take the names of a table's flags.
+void AddDeriveFlags(CLI::App& command, DeriveFlags& derive, bool has_table) {
+  const std::string group = has_table ? "Derived columns" : "What the expression reads";
+  const auto add = [&](const char* name, auto& value, const char* type, const char* help) {
+    return command.add_option(name, value, help)->type_name(type)->group(group);
+  };
+  if (has_table) {
+    add("--derive", derive.expressions, "'EXPR AS NAME'", "Compute a table's column; repeatable")
+        ->allow_extra_args(false)
+        ->check(kUtf8);
+  }
+  CLI::Option* columns = add(has_table ? "--input-columns" : "--columns", derive.input_columns,
+                             "TEXT", "The rows' columns, as in 'seen string, n int'");
+  add(has_table ? "--input-schema" : "--iceberg-schema", derive.input_schema, "FILE",
+      "Or: an Iceberg schema of them")
+      ->excludes(columns->check(kUtf8));
+  add("--derivation", derive.derivation, "FILE",
+      "A Derivation message as JSON, for lookup\ntables, user functions and defaults");
+  add("--descriptor-set", derive.descriptor_set, "FILE",
+      "For decode_proto: from protoc --include_imports\n--descriptor_set_out");
+  add("--metadata", derive.metadata, "JSON", "An object of the keys that METADATA reads")
+      ->check(kUtf8);
+  command
+      .add_option_function<std::string>(
+          "--now", [&derive](const std::string& text) { derive.now_nanos = ParseNow(text); },
+          "NOW(), as in 2025-03-01T09:30:00Z\n(default: when the command starts)")
+      ->type_name("TIME")
+      ->group(group);
+}
+
 void AddRowFlags(CLI::App& command, RowFlags& rows) {
   command.add_option("FILE", rows.input, "JSON Lines, an object a row (default: stdin)")
       ->type_name("");
@@ -278,6 +337,19 @@ void AddAssignFlags(CLI::App& command, Flags& flags) {
       command, "--assigners", flags.assign.assigners,
       "Place rows as this many parallel assigners would\n(default: the table's options, else 1)");
   AddRowFlags(command, flags.rows);
+  AddDeriveFlags(command, flags.derive, true);
+}
+
+void AddEvalFlags(CLI::App& command, Flags& flags) {
+  command
+      .add_option_function<std::string>(
+          "EXPR", [&flags](const std::string& text) { flags.derive.expressions = {text}; },
+          "The expression")
+      ->type_name("")
+      ->required()
+      ->check(kUtf8);
+  AddRowFlags(command, flags.rows);
+  AddDeriveFlags(command, flags.derive, false);
 }
 
 }  // namespace
@@ -288,6 +360,8 @@ std::string RepeatHint(const std::string& flag) {
 
 std::variant<Flags, ExitCode> ParseFlags(int argc, char** argv) {
   Flags flags;
+  // Cut to microseconds, which every timestamp column holds.
+  flags.derive.now_nanos = absl::ToUnixMicros(absl::Now()) * 1000;
   CLI::App app("Asks a partitiond server which partition each row belongs in.", "partitionctl");
   app.set_version_flag("--version", "partitionctl " PARTITIOND_VERSION);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
@@ -307,7 +381,7 @@ std::variant<Flags, ExitCode> ParseFlags(int argc, char** argv) {
           ->type_name("SECONDS")
           ->check(Within(0, 86400, "must be from 0 to 86400 seconds"));
     }
-    if (id != Command::kHealth && id != Command::kAssign) {
+    if (id == Command::kDescribe || id == Command::kPartition || id == Command::kProject) {
       AddTableFlags(*command, flags.table);
       command->callback([command] { CheckTableFlags(*command); });
     }
@@ -317,10 +391,12 @@ std::variant<Flags, ExitCode> ParseFlags(int argc, char** argv) {
   CLI::App* describe = add_command(Command::kDescribe, "describe",
                                    "Check a spec and say what it means", kDescribeFooter);
   AddOrderFlags(*describe, flags);
+  AddDeriveFlags(*describe, flags.derive, true);
   CLI::App* partition =
       add_command(Command::kPartition, "partition", "Group rows by partition", kPartitionFooter);
   AddOrderFlags(*partition, flags);
   AddRowFlags(*partition, flags.rows);
+  AddDeriveFlags(*partition, flags.derive, true);
   partition
       ->add_option("--top", flags.top,
                    "Partitions that the table lists, largest first\n"
@@ -350,6 +426,11 @@ std::variant<Flags, ExitCode> ParseFlags(int argc, char** argv) {
   AddAssignFlags(*add_command(Command::kAssign, "assign",
                               "Place rows in a Paimon table's dynamic buckets", kAssignFooter),
                  flags);
+  AddEvalFlags(
+      *add_command(Command::kEval, "eval", "Compute an expression for each row", kEvalFooter),
+      flags);
+  add_command(Command::kFunctions, "functions", "List the functions that expressions can call",
+              kFunctionsFooter);
 
   try {
     ReadEnvironment(flags);

@@ -14,7 +14,15 @@ namespace partitiond::cli {
 
 enum class ExitCode : std::uint8_t { kSuccess = 0, kRefused = 1, kUsage = 2, kUnreachable = 3 };
 
-enum class Command : std::uint8_t { kHealth, kDescribe, kPartition, kProject, kAssign };
+enum class Command : std::uint8_t {
+  kHealth,
+  kDescribe,
+  kPartition,
+  kProject,
+  kAssign,
+  kEval,
+  kFunctions
+};
 
 // Exactly one way of giving the table is set.
 struct TableFlags {
@@ -45,6 +53,18 @@ struct RowFlags {
   std::size_t batch_bytes = 1 << 20;
 };
 
+// Derived columns, and all that their expressions read besides the rows.
+struct DeriveFlags {
+  std::vector<std::string> expressions;
+  std::optional<std::string> input_columns;
+  std::optional<std::string> input_schema;
+  std::optional<std::string> derivation;
+  std::optional<std::string> descriptor_set;
+  std::string metadata;
+  // The time at which the command started, unless it was given another.
+  std::int64_t now_nanos = 0;
+};
+
 struct AssignFlags {
   std::string index;
   std::optional<std::string> save_index;
@@ -63,6 +83,7 @@ struct Flags {
   TableFlags table;
   OrderFlags order;
   RowFlags rows;
+  DeriveFlags derive;
   AssignFlags assign;
   std::optional<std::size_t> top;
   std::uint32_t writers = 0;

@@ -11,6 +11,7 @@
 
 #include "commands.h"
 #include "console.h"
+#include "derivation.h"
 #include "flags.h"
 #include "input.h"
 #include "partitiond/base/error.h"
@@ -73,8 +74,12 @@ absl::Status RunCommand(const Flags& flags) {
   const auto client = client::Client::Connect(flags.server, ClientOptionsFor(flags));
   if (!client.ok()) return UsageError(std::string(client.status().message()));
   if (flags.command == Command::kHealth) return RunHealth(*client, flags);
+  if (flags.command == Command::kFunctions) return RunFunctions(*client, flags);
+  if (flags.command == Command::kEval) return RunEval(*client, flags);
 
   PARTITIOND_ASSIGN_OR_RETURN(v1::Spec table, LoadTable(flags.table));
+  PARTITIOND_ASSIGN_OR_RETURN(v1::Derivation derivation, LoadDerivation(flags.derive));
+  if (derivation.ByteSizeLong() > 0) *table.mutable_derivation() = std::move(derivation);
   const v1::Spec spec = InOrder(std::move(table), flags.order);
   if (flags.command == Command::kDescribe) return RunDescribe(*client, spec, flags);
   if (flags.command == Command::kProject) return RunProject(*client, spec, flags);

@@ -9,6 +9,8 @@
 
 #include "commands.h"
 #include "console.h"
+#include "derivation.h"
+#include "derived_values.h"
 #include "entries.h"
 #include "input.h"
 #include "partitiond/base/error.h"
@@ -29,6 +31,7 @@ class Tally {
   Tally(const v1::Description& description, const Flags& flags)
       : audit_(description, flags.rows),
         merger_(flags.json ? GroupMerger::Keep::kRows : GroupMerger::Keep::kCounts),
+        derived_(description),
         noun_(description.bucket_mode().empty() ? "partition" : "bucket"),
         flags_(flags) {}
 
@@ -43,6 +46,7 @@ class Tally {
       if (flags_.json) writers_.push_back(writer);
       if (writer >= 0) ++rows_by_writer_[writer];
     }
+    if (flags_.json) PARTITIOND_RETURN_IF_ERROR(derived_.Add(result));
     return merger_.Add(result);
   }
 
@@ -53,7 +57,8 @@ class Tally {
 
   void Print() {
     if (lacks_sort_order_) PrintMessage("the table has no sort order, so rows keep their order");
-    if (flags_.json) return PrintGroupsAsJson(merger_.groups(), writers_);
+    if (flags_.json)
+      return PrintGroupsAsJson(merger_.groups(), merger_.source_rows(), writers_, derived_);
     constexpr std::size_t kScreenful = 40;
     PrintGroupsAsTable(merger_.groups(), noun_,
                        flags_.top.value_or(isatty(STDOUT_FILENO) != 0 ? kScreenful : 0));
@@ -65,6 +70,7 @@ class Tally {
  private:
   RowAudit audit_;
   GroupMerger merger_;
+  DerivedValues derived_;
   std::string_view noun_;  // what a group is
   const Flags& flags_;
   std::vector<std::int32_t> writers_;  // of each row
@@ -101,14 +107,14 @@ absl::StatusOr<v1::PartitionOptions> OptionsFor(const v1::Spec& spec, const Flag
 // Keeps one batch with the server while it tallies the one before and reads the one after.
 // Empty input still sends a batch, which has the server check the spec and the options.
 absl::Status StreamRows(LineReader& reader, client::PartitionStream& stream, Tally& tally,
-                        double timeout_seconds) {
+                        const Flags& flags) {
   // Any step may write, since any may have to send a batch again.
   const auto watched = [&](const auto& step) {
-    const Watchdog watchdog(timeout_seconds);
+    const Watchdog watchdog(flags.timeout_seconds);
     return step();
   };
   const auto send = [&](const Lines& batch) {
-    return watched([&] { return stream.Send(client::JsonLines{batch.text}); });
+    return watched([&] { return stream.Send(BatchOf(batch, flags.derive)); });
   };
   Lines sent;
   Lines next;
@@ -144,10 +150,10 @@ absl::Status RunPartition(const client::Client& client, const v1::Spec& spec, co
   PARTITIOND_ASSIGN_OR_RETURN(auto stream, client.OpenStream(spec, options));
 
   LineReader reader = ReadRows(std::move(input), flags.rows.batch_bytes);
-  PARTITIOND_RETURN_IF_ERROR(StreamRows(reader, stream, tally, flags.timeout_seconds));
+  PARTITIOND_RETURN_IF_ERROR(StreamRows(reader, stream, tally, flags));
   PARTITIOND_RETURN_IF_ERROR(tally.audit().CheckColumnsSeen());
   tally.Print();
-  return tally.audit().CheckAllPlaced();
+  return tally.audit().CheckNoneBad();
 }
 
 }  // namespace partitiond::cli

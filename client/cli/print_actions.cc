@@ -18,6 +18,7 @@ namespace {
 struct Action {
   std::string_view kind = "+I";
   int group = 0;
+  std::size_t row = 0;  // among the rows to write
 };
 
 // For each row of the batch. The client has checked that the groups fit the rows.
@@ -39,16 +40,20 @@ absl::StatusOr<std::vector<std::vector<Action>>> ActionsOf(const v1::PartitionRe
     if (groups[row] < 0) continue;
     Action& action = actions[sources.empty() ? row : sources[row]].emplace_back();
     action.group = groups[row];
+    action.row = row;
     if (result.has_kinds()) action.kind = kinds[static_cast<int>(row)];
   }
   return actions;
 }
 
-void PrintJson(std::span<const Action> actions, std::span<const std::string> places) {
+void PrintJson(std::span<const Action> actions, std::span<const std::string> places,
+               std::span<const std::string> derived) {
   std::string items;
   for (const Action& action : actions) {
-    items += fmt::format(R"({}{{"kind":{},{}}})", items.empty() ? "" : ",", JsonString(action.kind),
-                         places[action.group]);
+    items +=
+        fmt::format(R"({}{{"kind":{},{}{}}})", items.empty() ? "" : ",", JsonString(action.kind),
+                    places[action.group],
+                    derived.empty() ? "" : fmt::format(R"(,"derived":{})", derived[action.row]));
   }
   PrintLine(fmt::format("[{}]", items));
 }
@@ -62,6 +67,8 @@ void PrintTableRow(Line line, std::string_view kind, Bucket bucket, std::string_
 
 absl::Status ActionPrinter::Print(const v1::PartitionResult& result, const Lines& batch) {
   PARTITIOND_ASSIGN_OR_RETURN(const auto actions, ActionsOf(result));
+  derived_.Clear();
+  if (json_) PARTITIOND_RETURN_IF_ERROR(derived_.Add(result));
   std::vector<std::string> places;
   places.reserve(result.groups_size());
   for (const v1::Group& group : result.groups()) {
@@ -75,7 +82,7 @@ absl::Status ActionPrinter::Print(const v1::PartitionResult& result, const Lines
     written_ += actions[row].size();
     dropped_ += actions[row].empty() && !is_bad ? 1 : 0;
     if (json_) {
-      is_bad ? PrintLine("null") : PrintJson(actions[row], places);
+      is_bad ? PrintLine("null") : PrintJson(actions[row], places, derived_.rows());
       continue;
     }
     if (rows_ == 0) PrintTableRow("LINE", "KIND", "BUCKET", "PATH");

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "derived_values.h"
 #include "input.h"
 #include "partitiond/v1/result.pb.h"
 
@@ -12,12 +13,14 @@ namespace partitiond::cli {
 // Prints what becomes of each row, batch by batch. Results must not be packed.
 class ActionPrinter {
  public:
-  explicit ActionPrinter(bool json) : json_(json) {}
+  ActionPrinter(const v1::Description& description, bool json)
+      : derived_(description), json_(json) {}
 
   absl::Status Print(const v1::PartitionResult& result, const Lines& batch);
   void PrintSummary() const;
 
  private:
+  DerivedValues derived_;
   bool json_;
   std::uint64_t rows_ = 0;
   std::uint64_t written_ = 0;

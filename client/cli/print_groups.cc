@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <iterator>
 #include <span>
 #include <string>
 #include <tuple>
@@ -59,6 +60,15 @@ void PrintSkew(Groups largest_first, double total_rows) {
                   WithCommas(largest_first.back()->row_count)));
 }
 
+// The values of some rows, with commas between them.
+template <class Value>
+std::string Picked(std::span<const Value> values, std::span<const std::uint64_t> rows) {
+  std::string text;
+  for (const std::uint64_t row : rows)
+    fmt::format_to(std::back_inserter(text), "{}{}", text.empty() ? "" : ",", values[row]);
+  return text;
+}
+
 }  // namespace
 
 std::string PartitionJson(const std::vector<v1::PartitionValue>& partition) {
@@ -71,18 +81,17 @@ std::string PartitionJson(const std::vector<v1::PartitionValue>& partition) {
 }
 
 void PrintGroupsAsJson(const std::deque<MergedGroup>& groups,
-                       std::span<const std::int32_t> writers) {
+                       std::span<const std::uint64_t> source_rows,
+                       std::span<const std::int32_t> writers, const DerivedValues& derived) {
   for (const MergedGroup& group : groups) {
     std::string line = fmt::format(R"({{"partition":{})", PartitionJson(group.partition));
     if (group.bucket) line += fmt::format(R"(,"bucket":{})", *group.bucket);
     line += fmt::format(R"(,"path":{},"rows":[{}])", JsonString(group.path),
-                        fmt::join(group.rows, ","));
-    if (!writers.empty()) {
-      std::vector<std::int32_t> own(group.rows.size());
-      std::ranges::transform(group.rows, own.begin(),
-                             [&](std::uint64_t row) { return writers[row]; });
-      line += fmt::format(R"(,"writers":[{}])", fmt::join(own, ","));
-    }
+                        source_rows.empty() ? fmt::format("{}", fmt::join(group.rows, ","))
+                                            : Picked(source_rows, group.rows));
+    if (!writers.empty()) line += fmt::format(R"(,"writers":[{}])", Picked(writers, group.rows));
+    if (!derived.rows().empty())
+      line += fmt::format(R"(,"derived":[{}])", Picked(derived.rows(), group.rows));
     line += '}';
     PrintLine(line);
   }

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "derived_values.h"
 #include "partitiond/client/group_merger.h"
 
 namespace partitiond::cli {
@@ -16,9 +17,11 @@ namespace partitiond::cli {
 // `{"day":"2025-03-01"}`.
 std::string PartitionJson(const std::vector<v1::PartitionValue>& partition);
 
-// A line a group, in order of first appearance. `writers` has each row's, or is empty.
+// A line a group, in order of first appearance. `source_rows` and `writers` have an entry for each
+// row to write, or are empty.
 void PrintGroupsAsJson(const std::deque<client::MergedGroup>& groups,
-                       std::span<const std::int32_t> writers);
+                       std::span<const std::uint64_t> source_rows,
+                       std::span<const std::int32_t> writers, const DerivedValues& derived);
 
 // The `top` largest groups, or all for 0, and then a summary of all. A group is called a `noun`.
 void PrintGroupsAsTable(const std::deque<client::MergedGroup>& groups, std::string_view noun,

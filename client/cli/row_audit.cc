@@ -36,7 +36,8 @@ RowAudit::RowAudit(const v1::Description& description, const RowFlags& flags) {
   }
 }
 
-void RowAudit::Add(const v1::PartitionResult& result, const Lines& batch) {
+template <class Reply>
+void RowAudit::AddReply(const Reply& result, const Lines& batch) {
   absent_columns_.insert(result.absent_columns().begin(), result.absent_columns().end());
   std::erase_if(unseen_columns_, [&](const std::string& column) {
     return std::ranges::count(result.absent_columns(), column) == 0 &&
@@ -46,6 +47,13 @@ void RowAudit::Add(const v1::PartitionResult& result, const Lines& batch) {
   rows_ += result.row_count();
   bad_rows_ += result.bad_rows().rows_size();
   bytes_ += batch.text.size();
+}
+
+void RowAudit::Add(const v1::PartitionResult& result, const Lines& batch) {
+  AddReply(result, batch);
+}
+void RowAudit::Add(const v1::Evaluation& evaluation, const Lines& batch) {
+  AddReply(evaluation, batch);
 }
 
 std::string RowAudit::Progress(std::uint64_t input_bytes) const {
@@ -62,10 +70,10 @@ absl::Status RowAudit::CheckColumnsSeen() const {
                "no row has it: check its spelling, or allow that with --may-be-absent", *missing);
 }
 
-absl::Status RowAudit::CheckAllPlaced() const {
+absl::Status RowAudit::CheckNoneBad(std::string_view done) const {
   if (bad_rows_ == 0) return absl::OkStatus();
-  return Error(Reason::kBadRow, fmt::format("{} of {} could not be placed", WithCommas(bad_rows_),
-                                            Counted(rows_, "row")));
+  return Error(Reason::kBadRow, fmt::format("{} of {} could not be {}", WithCommas(bad_rows_),
+                                            Counted(rows_, "row"), done));
 }
 
 }  // namespace partitiond::cli

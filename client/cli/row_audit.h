@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "flags.h"
@@ -22,14 +23,19 @@ class RowAudit {
   const v1::ReadOptions& read_options() const { return read_options_; }
   // Also lists the batch's bad rows on standard error.
   void Add(const v1::PartitionResult& result, const Lines& batch);
+  void Add(const v1::Evaluation& evaluation, const Lines& batch);
   // "40% read: 1,000 rows". The size is zero if it is not known.
   std::string Progress(std::uint64_t input_bytes) const;
 
   // A misspelt name must not send every row to the null partition.
   absl::Status CheckColumnsSeen() const;
-  absl::Status CheckAllPlaced() const;
+  // `done` is what a bad row could not be.
+  absl::Status CheckNoneBad(std::string_view done = "placed") const;
 
  private:
+  template <class Reply>
+  void AddReply(const Reply& result, const Lines& batch);
+
   v1::ReadOptions read_options_;
   std::vector<std::string> unseen_columns_;  // of those that some row must have
   std::set<std::string> absent_columns_;     // from any one batch

@@ -23,6 +23,11 @@ Column VariableWidthColumn(std::string name, const char* format,
 
 }  // namespace
 
+Batch InContext(Batch rows, BatchContext context) {
+  rows.context = std::move(context);
+  return rows;
+}
+
 Column FixedWidthColumn(std::string name, std::string format, std::size_t length,
                         std::span<const std::byte> values, Validity validity) {
   return {.name = std::move(name),
@@ -76,6 +81,15 @@ Column StructColumn(std::string name, std::vector<Column> fields, Validity valid
           .length = fields.empty() ? 0 : fields.front().length,
           .buffers = {std::as_bytes(validity)},
           .children = std::move(fields)};
+}
+
+Column ListColumn(std::string name, std::span<const std::int32_t> offsets, Column elements,
+                  Validity validity) {
+  return {.name = std::move(name),
+          .format = "+l",
+          .length = offsets.empty() ? 0 : offsets.size() - 1,
+          .buffers = {std::as_bytes(validity), std::as_bytes(offsets)},
+          .children = {std::move(elements)}};
 }
 
 }  // namespace partitiond::client

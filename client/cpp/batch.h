@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -32,8 +33,22 @@ struct JsonLines {
   std::string_view text;
 };
 
+// What derived columns read besides the rows. The members mean what those of `v1::BatchContext` do.
+struct BatchContext {
+  std::optional<std::int64_t> now_nanos;
+  std::string metadata_json;
+  std::vector<Column> metadata_columns;
+};
+
 // Arrow columns, JSON rows, or a message built by hand.
-using Batch = std::variant<std::vector<Column>, JsonLines, std::reference_wrapper<const v1::Batch>>;
+struct Batch
+    : std::variant<std::vector<Column>, JsonLines, std::reference_wrapper<const v1::Batch>> {
+  using variant::variant;
+
+  BatchContext context;
+};
+
+Batch InContext(Batch rows, BatchContext context);
 
 // A bit a row, least significant first, set where the row has a value. Empty if none is null.
 using Validity = std::span<const std::uint8_t>;
@@ -61,5 +76,8 @@ Column BinaryColumn(std::string name, std::span<const std::int32_t> offsets, std
                     Validity validity = {});
 // As long as its first field.
 Column StructColumn(std::string name, std::vector<Column> fields, Validity validity = {});
+// Row i is `elements` from `offsets[i]` up to `offsets[i + 1]`.
+Column ListColumn(std::string name, std::span<const std::int32_t> offsets, Column elements,
+                  Validity validity = {});
 
 }  // namespace partitiond::client

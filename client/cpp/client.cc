@@ -146,4 +146,27 @@ absl::StatusOr<AssignStream> Client::OpenAssigner(const v1::OpenAssigner& open) 
   return stream;
 }
 
+absl::StatusOr<v1::Evaluation> Client::Evaluate(const v1::Derivation& derivation,
+                                                const Batch& batch,
+                                                const v1::EvaluateOptions& options) const {
+  WireMessage request;
+  request.AddMessage(v1::EvaluateRequest::kDerivationFieldNumber, WireMessage(derivation));
+  request.AddMessage(v1::EvaluateRequest::kOptionsFieldNumber, WireMessage(options));
+  request.AddMessage(v1::EvaluateRequest::kBatchFieldNumber, EncodeBatch(batch));
+  v1::EvaluateResponse response;
+  PARTITIOND_RETURN_IF_ERROR(CallWithRetries(*channel_, "Evaluate", request, response));
+  if (response.evaluation().columns_size() != derivation.columns_size()) {
+    return absl::InternalError("the reply does not have a column for each expression");
+  }
+  PARTITIOND_RETURN_IF_ERROR(CheckWhole(response.evaluation(), CountRows(batch)));
+  return std::move(*response.mutable_evaluation());
+}
+
+absl::StatusOr<std::vector<v1::FunctionInfo>> Client::ListFunctions() const {
+  v1::ListFunctionsResponse response;
+  PARTITIOND_RETURN_IF_ERROR(CallWithRetries(*channel_, "ListFunctions",
+                                             WireMessage(v1::ListFunctionsRequest()), response));
+  return std::vector(response.functions().begin(), response.functions().end());
+}
+
 }  // namespace partitiond::client

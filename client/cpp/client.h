@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "partitiond/client/assign_stream.h"
 #include "partitiond/client/batch.h"
@@ -68,6 +69,9 @@ class Client {
   absl::StatusOr<v1::Projection> Project(const v1::Spec& spec, const std::string& filter_json,
                                          std::int32_t bucket_count) const;
   absl::StatusOr<AssignStream> OpenAssigner(const v1::OpenAssigner& open) const;
+  absl::StatusOr<v1::Evaluation> Evaluate(const v1::Derivation& derivation, const Batch& batch,
+                                          const v1::EvaluateOptions& options = {}) const;
+  absl::StatusOr<std::vector<v1::FunctionInfo>> ListFunctions() const;
 
  private:
   explicit Client(std::shared_ptr<Channel> channel) : channel_(std::move(channel)) {}

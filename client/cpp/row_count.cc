@@ -27,10 +27,11 @@ std::uint64_t LengthOf(const v1::Column& column) {
   const v1::ValueList& list = column.list();
   if (list.structs().fields_size() > 0) return LengthOf(list.structs().fields(0));
   // All but one of these are empty.
-  return std::max(
-      {list.booleans().values_size(), list.longs().values_size(), list.floats().values_size(),
-       list.doubles().values_size(), list.strings().values_size(), list.binaries().values_size(),
-       list.dates().values_size(), list.times().values_size(), list.timestamps().values_size()});
+  return std::max({list.booleans().values_size(), list.longs().values_size(),
+                   list.floats().values_size(), list.doubles().values_size(),
+                   list.strings().values_size(), list.binaries().values_size(),
+                   list.dates().values_size(), list.times().values_size(),
+                   list.timestamps().values_size(), list.lists().sizes_size()});
 }
 
 bool HasEachRowToWriteOnce(const v1::PartitionResult& result,
@@ -103,6 +104,17 @@ absl::Status CheckWhole(const v1::PartitionResult& result, std::uint64_t rows_se
   }
   if (!result.has_source_rows() || HasEachRowToWriteOnce(result, view)) return absl::OkStatus();
   return absl::InternalError("the reply does not add up: its groups do not fit its source rows");
+}
+
+absl::Status CheckWhole(const v1::Evaluation& evaluation, std::uint64_t rows_sent) {
+  const std::uint64_t length =
+      evaluation.has_source_rows() ? LengthOf(evaluation.source_rows()) : rows_sent;
+  const auto fits = [&](const v1::Column& column) { return LengthOf(column) == length; };
+  if (evaluation.row_count() == rows_sent && length >= rows_sent &&
+      std::ranges::all_of(evaluation.columns(), fits)) {
+    return absl::OkStatus();
+  }
+  return absl::InternalError("the reply does not add up: its columns do not fit the rows sent");
 }
 
 }  // namespace partitiond::client

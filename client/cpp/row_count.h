@@ -21,5 +21,7 @@ std::uint64_t CountRows(const Batch& batch);
 // Fails unless the groups and bad rows of `result` add up to `rows_sent`. With `source_rows`,
 // each row to write must be in exactly one group, or in none if it is made from a bad row.
 absl::Status CheckWhole(const v1::PartitionResult& result, std::uint64_t rows_sent);
+// Fails unless each column has a value for each row sent, or for each of `source_rows`.
+absl::Status CheckWhole(const v1::Evaluation& evaluation, std::uint64_t rows_sent);
 
 }  // namespace partitiond::client

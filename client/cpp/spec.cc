@@ -169,6 +169,10 @@ v1::Spec ShortFormSpec(std::string columns, std::string partition_by, std::strin
   return spec;
 }
 
+absl::StatusOr<std::string> InputSchemaJson(std::string_view schema_json) {
+  return Strip(schema_json, kSchema);
+}
+
 v1::Spec InTableOrder(v1::Spec spec) { return InOrder(std::move(spec), v1::ORDER_KIND_TABLE, {}); }
 
 v1::Spec InZOrder(v1::Spec spec, const std::vector<Axis>& axes) {

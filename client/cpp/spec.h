@@ -29,6 +29,9 @@ absl::StatusOr<v1::Spec> PaimonSchemaSpec(std::string_view json);
 // From `id long, ts timestamptz`, `day(ts), bucket(16, id)` and `ts desc nulls last`.
 v1::Spec ShortFormSpec(std::string columns, std::string partition_by, std::string sort_by = {});
 
+// An Iceberg schema, for `Derivation.input_schema_json`.
+absl::StatusOr<std::string> InputSchemaJson(std::string_view schema_json);
+
 // One column of a clustering curve, with the least and greatest value that the curve spans.
 struct Axis {
   std::string column;

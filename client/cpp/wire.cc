@@ -48,6 +48,17 @@ WireMessage EncodeColumn(const Column& column) {
   return message;
 }
 
+WireMessage EncodeContext(const BatchContext& context) {
+  v1::BatchContext head;
+  if (context.now_nanos) head.set_now_nanos(*context.now_nanos);
+  head.set_metadata_json(context.metadata_json);
+  WireMessage message(head);
+  for (const Column& column : context.metadata_columns) {
+    message.AddMessage(v1::BatchContext::kMetadataColumnsFieldNumber, EncodeColumn(column));
+  }
+  return message;
+}
+
 std::optional<Reason> ReasonNamed(const std::string& name) {
   static constexpr std::array<std::pair<v1::ErrorReason, Reason>, 10> kReasons{{
       {v1::ERROR_REASON_INVALID_REQUEST, Reason::kInvalidRequest},
@@ -149,6 +160,8 @@ WireMessage EncodeBatch(const Batch& batch) {
   } else {
     message = WireMessage(std::get<std::reference_wrapper<const v1::Batch>>(batch).get());
   }
+  WireMessage context = EncodeContext(batch.context);
+  if (context.size() > 0) message.AddMessage(v1::Batch::kContextFieldNumber, std::move(context));
   return message;
 }
 

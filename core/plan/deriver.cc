@@ -222,8 +222,11 @@ void Deriver::Describe(Description& description) const {
     if (std::ranges::count(description.inputs, input.path, &Description::Input::path) == 0)
       description.inputs.push_back(input);
   }
-  for (const auto& [name, node] : outputs())
-    description.derived.push_back({name, ToString(node->type)});
+  for (std::size_t at = 0; at < outputs().size(); ++at) {
+    const auto& [name, node] = outputs()[at];
+    description.derived.push_back(
+        {targets_.empty() ? name : targets_[at].name, ToString(node->type)});
+  }
   for (const InputColumn& key : metadata_) description.metadata_keys.push_back(key.name);
   description.reads_now =
       std::ranges::count(program_.inputs(), Source::kNow, &expr::Input::source) > 0;
