@@ -2,6 +2,7 @@
 
 from partitiond._assigner import Assigner, Checkpoint, IndexFile
 from partitiond._client import AsyncClient, Client
+from partitiond._derivation import Derivation, DerivedColumn, UserFunction
 from partitiond._description import Description, InputColumn, PartitionField
 from partitiond._errors import (
     AssignerLostError,
@@ -20,6 +21,7 @@ from partitiond._errors import (
     UnavailableError,
     UnwritableSpecError,
 )
+from partitiond._evaluation import Evaluation, Function
 from partitiond._options import ObjectStorageLayout
 from partitiond._order import Clustering
 from partitiond._projection import Projection
@@ -37,9 +39,13 @@ __all__ = [
     "Client",
     "Clustering",
     "DeadlineExceededError",
+    "Derivation",
+    "DerivedColumn",
     "Description",
     "EpochValue",
+    "Evaluation",
     "FieldSummary",
+    "Function",
     "Group",
     "IcebergSpec",
     "IndexFile",
@@ -63,4 +69,5 @@ __all__ = [
     "TypeMismatchError",
     "UnavailableError",
     "UnwritableSpecError",
+    "UserFunction",
 ]

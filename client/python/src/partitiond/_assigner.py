@@ -15,6 +15,7 @@ from partitiond import _merge
 from partitiond._answer import Answer
 from partitiond._assign_stream import METHOD, AssignStream
 from partitiond._batches import BatchSize, Rows, rows_of
+from partitiond._context import Context, Metadata, Now
 from partitiond._decode import to_array
 from partitiond._description import Description
 from partitiond._errors import MissingPartitionsError, PartitiondError
@@ -67,16 +68,20 @@ class Assigner:
         stream: AssignStream,
         opening: OpenAssigner,
         description: Description,
+        stored: Description,
         size: BatchSize,
         loader: Loader | None,
     ) -> None:
         self._stream = stream
         self._opening = opening
+        self._description = description
         self._size = size
         self._loader = loader
         inputs = [column.path for column in description.input_columns]
         partition_columns = [(field.source,) for field in description.fields]
-        self._key_columns = [path for path in inputs if path not in partition_columns]
+        self._key_columns = [
+            c.path for c in stored.input_columns if c.path not in partition_columns
+        ]
         self._row_columns = [*inputs, (opening.kind_column,)] if opening.kind_column else inputs
 
     def load_hashes(self, partition: Partition, bucket: int, content: bytes) -> None:
@@ -111,8 +116,13 @@ class Assigner:
         """Says that the whole index is loaded. With nothing loaded, the table is empty."""
         self._ask(Step(load=LoadIndex(complete_table=True)))
 
-    def assign(self, data: Any) -> Partitioning:
-        """Groups rows by partition and bucket. Write `result.rows_to_write(data)`, not `data`."""
+    def assign(
+        self, data: Any, *, now: Now | None = None, metadata: Metadata | None = None
+    ) -> Partitioning:
+        """Groups rows by partition and bucket. Write `result.rows_to_write(data)`, not `data`.
+
+        `now` and `metadata` are as for `Client.partition`.
+        """
         applied = False
 
         def place(rows: Rows, batch: Message, first_row: int) -> Steps[tuple[Answer, int]]:
@@ -132,11 +142,16 @@ class Assigner:
             return Answer.checked(rows, first_row, response.result), response.result.row_count
 
         with self._closing_if(lambda: applied, "the call failed after some rows were assigned"):
-            answers = self._run(in_batches(rows_of(data, self._row_columns), self._size, place))
-            result = _merge.merge(answers, self._opening.options, ordered=False)
+            whole, context = self._rows_in_context(data, now, metadata)
+            answers = self._run(in_batches(whole, self._size, place, context=context))
+            result = _merge.merge(
+                answers, self._opening.options, ordered=False, now_nanos=context.now_nanos
+            )
             return dataclasses.replace(result, _kind_column=self._opening.kind_column)
 
-    def route(self, data: Any) -> pa.ChunkedArray:
+    def route(
+        self, data: Any, *, now: Now | None = None, metadata: Metadata | None = None
+    ) -> pa.ChunkedArray:
         """Each row's assigner; null for a bad row. It needs no index."""
 
         def find(rows: Rows, batch: Message, _: int) -> Steps[tuple[pa.Array, int]]:
@@ -145,7 +160,8 @@ class Assigner:
                 raise PartitiondError("the reply does not have an assigner for each row")
             return to_array(response.assigners.arrow), rows.count
 
-        steps = in_batches(rows_of(data, self._row_columns), self._size, find)
+        whole, context = self._rows_in_context(data, now, metadata)
+        steps = in_batches(whole, self._size, find, context=context)
         return pa.chunked_array(self._run(steps))
 
     def checkpoint(self) -> Checkpoint:
@@ -195,6 +211,12 @@ class Assigner:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _rows_in_context(
+        self, data: Any, now: Now | None, metadata: Metadata | None
+    ) -> tuple[Rows, Context]:
+        rows, said = rows_of(data, self._row_columns), self._description
+        return rows, Context.of(rows, now, metadata, said.reads_now, said.metadata_keys)
 
     def _load_missing(self, loader: Loader, partitions: list[str]) -> None:
         for partition in partitions:

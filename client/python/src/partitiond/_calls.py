@@ -2,11 +2,14 @@
 
 import dataclasses
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 
-from partitiond import _projection
-from partitiond._batches import BatchSize, rows_of
+from partitiond import _evaluation, _projection
+from partitiond._batches import ArrowRows, BatchSize, rows_of
+from partitiond._context import Context, Metadata, Now
+from partitiond._derivation import Derivation, Expressions, Inputs, declared_for
 from partitiond._description import Description, describe
+from partitiond._evaluation import Evaluation, Function
 from partitiond._job import Job
 from partitiond._options import BadRowPolicy, ObjectStorageLayout, read_options
 from partitiond._order import Clustering, row_order
@@ -15,6 +18,8 @@ from partitiond._result import Partitioning
 from partitiond._spec import PaimonSpec, TableSpec
 from partitiond._spelling import Partition, partition_json
 from partitiond._steps import Request, Steps
+from partitiond._wire import Message
+from partitiond.v1 import batch_pb2
 from partitiond.v1 import partition_service_pb2 as api
 from partitiond.v1.spec_pb2 import Spec
 
@@ -22,6 +27,12 @@ from partitiond.v1.spec_pb2 import Spec
 _SERVING = b"\x08\x01"
 
 _MAX_DESCRIPTIONS = 64
+
+_TIME_UNITS = {
+    None: batch_pb2.TIME_UNIT_UNSPECIFIED,
+    "us": batch_pb2.TIME_UNIT_MICROSECONDS,
+    "ns": batch_pb2.TIME_UNIT_NANOSECONDS,
+}
 
 
 class Calls:
@@ -57,6 +68,8 @@ class Calls:
         return_converted_columns: bool = False,
         bucket_counts: Iterable[tuple[Partition, int]] = (),
         writer_count: int | None = None,
+        now: Now | None = None,
+        metadata: Metadata | None = None,
     ) -> Steps[Partitioning]:
         """Groups rows by partition. Returns the answer for all of them, or raises.
 
@@ -82,6 +95,8 @@ class Calls:
             bucket_counts: For Paimon's fixed buckets, each partition whose number of buckets is
                 not the table's, with that number.
             writer_count: For Paimon, also return which of this many writers takes each row.
+            now: NOW(), as a datetime or nanoseconds since the epoch. By default, this clock's.
+            metadata: What METADATA reads. An array or a Series has a value for each row.
         """
         serialized = _serialize(spec, sort, cluster)
         options = api.PartitionOptions(
@@ -102,7 +117,56 @@ class Calls:
         description = yield from self._cached_description(serialized)
         rows = rows_of(data, [column.path for column in description.input_columns])
         ordered = cluster is not None or bool((description.sort_order or {}).get("fields"))
-        return (yield from Job(serialized, ordered, options, rows, self._batch_size).run())
+        context = Context.of(rows, now, metadata, description.reads_now, description.metadata_keys)
+        return (yield from Job(serialized, ordered, options, rows, context, self._batch_size).run())
+
+    def evaluate(
+        self,
+        expressions: Expressions | Derivation,
+        data: Any = None,
+        *,
+        inputs: Inputs | None = None,
+        time_unit: Literal["us", "ns"] | None = None,
+        zone: str | None = None,
+        may_be_absent: Iterable[str] = (),
+        bad_rows: BadRowPolicy = "fail",
+        now: Now | None = None,
+        metadata: Metadata | None = None,
+    ) -> Steps[Evaluation]:
+        """Computes expressions for each row, or once if there is no data.
+
+        Args:
+            expressions: One, several, or a Derivation of them.
+            inputs: The data's columns and their types. By default the derivation's, or else those
+                of the data's Arrow schema.
+            time_unit: That of times and timestamps. By default microseconds, or nanoseconds for a
+                column in which some value has finer digits.
+
+        The other arguments are as for `partition`.
+        """
+        if time_unit not in _TIME_UNITS:
+            raise ValueError(f"time_unit must be 'us' or 'ns', not {time_unit!r}")
+        derivation = expressions if isinstance(expressions, Derivation) else Derivation(expressions)
+        if inputs is not None:
+            derivation = derivation.with_inputs(inputs)
+        if data is not None:
+            derivation, data = declared_for(derivation, data)
+        read = read_options(zone, may_be_absent, bad_rows)
+        options = api.EvaluateOptions(read=read, packed=True, time_unit=_TIME_UNITS[time_unit])
+        spec = Message().add_bytes(Spec.DERIVATION_FIELD_NUMBER, bytes(derivation)).join()
+        description = yield from self._cached_description(spec)
+        needed = [column.path for column in description.input_columns]
+        rows = ArrowRows([], 1) if data is None else rows_of(data, needed)
+        context = Context.of(rows, now, metadata, description.reads_now, description.metadata_keys)
+        return (
+            yield from _evaluation.evaluate(
+                bytes(derivation), options, rows, context, self._batch_size
+            )
+        )
+
+    def functions(self) -> Steps[list[Function]]:
+        """The functions that expressions can call."""
+        return (yield from _evaluation.functions())
 
     def project(
         self,

@@ -90,6 +90,8 @@ class Client(_BaseClient[Connection]):
     describe = _blocking(Calls.describe)
     partition = _blocking(Calls.partition)
     project = _blocking(Calls.project)
+    evaluate = _blocking(Calls.evaluate)
+    functions = _blocking(Calls.functions)
 
     def assigner(
         self,
@@ -120,6 +122,12 @@ class Client(_BaseClient[Connection]):
         The other arguments are as for `partition`.
         """
         description = self.describe(spec)
+        # The keys in an index are stored ones, which nothing derives.
+        stored = (
+            self.describe(spec.with_derivation(None))
+            if description.derived_columns
+            else description
+        )
         options = PartitionOptions(
             read=read_options(zone, may_be_absent, bad_rows),
             packed=True,
@@ -137,7 +145,7 @@ class Client(_BaseClient[Connection]):
             assigner_id=assigner_id,
         )
         stream = AssignStream(self._connection, opening)
-        return Assigner(stream, opening, description, self._batch_size, loader)
+        return Assigner(stream, opening, description, stored, self._batch_size, loader)
 
     def close(self) -> None:
         self._connection.close()
@@ -158,6 +166,8 @@ class AsyncClient(_BaseClient[AsyncConnection]):
     describe = _awaitable(Calls.describe)
     partition = _awaitable(Calls.partition)
     project = _awaitable(Calls.project)
+    evaluate = _awaitable(Calls.evaluate)
+    functions = _awaitable(Calls.functions)
 
     async def close(self) -> None:
         await self._connection.close()

@@ -21,6 +21,23 @@ def is_encoded(kind: pa.DataType) -> bool:
     return bool(pa.types.is_dictionary(kind) or pa.types.is_run_end_encoded(kind))
 
 
+def is_list(kind: pa.DataType) -> bool:
+    """Whether it is any kind of list, or a map."""
+    return bool(hasattr(kind, "value_field") or pa.types.is_map(kind))
+
+
+def lengths_and_elements(lists: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """Each list's length, and only the elements in use. A map's are structs of key and value."""
+    if pa.types.is_map(lists.type):
+        key, item = lists.type.key_field, lists.type.item_field
+        lists = lists.view(pa.list_(pa.struct([key.with_name("key"), item.with_name("value")])))
+    return pc.list_value_length(lists).fill_null(0), lists.flatten()
+
+
+def offsets_of(lengths: pa.Array | pa.ChunkedArray) -> pa.Array:
+    return pa.array(np.concatenate([[0], np.cumsum(lengths.to_numpy(), dtype=np.int64)]))
+
+
 def one_array(column: pa.ChunkedArray) -> pa.Array:
     """The column as one array whose bitmaps start on a byte, copied only if it must be."""
     if column.num_chunks == 1 and column.chunk(0).offset % 8 == 0:

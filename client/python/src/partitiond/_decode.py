@@ -17,6 +17,7 @@ _TYPES = {
     "z": pa.binary(),
     "tdD": pa.date32(),
     "ttu": pa.time64("us"),
+    "ttn": pa.time64("ns"),
 }
 
 _TYPES_WITH_PARAMETERS: dict[str, Callable[[str], pa.DataType]] = {
@@ -27,11 +28,26 @@ _TYPES_WITH_PARAMETERS: dict[str, Callable[[str], pa.DataType]] = {
 }
 
 
+def _type(format_text: str, children: list[pa.Field]) -> pa.DataType:
+    if format_text == "+s":
+        return pa.struct(children)
+    if format_text == "+l":
+        return pa.list_(children[0].type)
+    name, colon, parameters = format_text.partition(":")
+    return _TYPES_WITH_PARAMETERS[name](parameters) if colon else _TYPES[name]
+
+
 def to_array(data: ArrowData) -> pa.Array:
-    name, colon, parameters = data.format.partition(":")
-    kind = _TYPES_WITH_PARAMETERS[name](parameters) if colon else _TYPES[name]
+    children = {child.name: to_array(child.arrow) for child in data.children}
+    kind = _type(data.format, [pa.field(name, child.type) for name, child in children.items()])
     if pa.types.is_null(kind):
         return pa.nulls(data.length)
     validity, *rest = (pa.py_buffer(buffer.data) for buffer in data.buffers)
-    array = pa.Array.from_buffers(kind, data.length, [validity or None, *rest], offset=data.offset)
+    array = pa.Array.from_buffers(
+        kind,
+        data.length,
+        [validity or None, *rest],
+        offset=data.offset,
+        children=list(children.values()) or None,
+    )
     return pa.uuid().wrap_array(array) if data.extension == "arrow.uuid" else array

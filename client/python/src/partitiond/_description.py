@@ -42,7 +42,8 @@ class Description:
     """A spec's partition fields, the columns it needs, and whether rows can be placed under it.
 
     `sort_order` is the table's, as parsed JSON, if sorting was asked for. `bucket_mode`, such
-    as "HASH_FIXED", and `bucket_count` are None for Iceberg.
+    as "HASH_FIXED", and `bucket_count` are None for Iceberg. `derived_columns` has each one's
+    name and its type as expressions spell it.
     """
 
     spec_id: int
@@ -55,6 +56,10 @@ class Description:
     sort_order: dict[str, Any] | None
     bucket_mode: str | None
     bucket_count: int | None
+    derived_columns: tuple[tuple[str, str], ...]
+    metadata_keys: tuple[str, ...]
+    reads_now: bool
+    explodes: bool
 
 
 def describe(spec: bytes) -> Steps[Description]:
@@ -73,9 +78,13 @@ def describe(spec: bytes) -> Steps[Description]:
         input_columns=tuple(
             InputColumn(tuple(c.path), c.field_id, c.type, c.required) for c in said.input_columns
         ),
-        partition_type=json.loads(said.partition_type_json),
+        partition_type=json.loads(said.partition_type_json or "{}"),
         spec_json=said.spec_json,
         sort_order=json.loads(said.sort_order_json) if said.sort_order_json else None,
         bucket_mode=said.bucket_mode or None,
         bucket_count=said.bucket_count if said.bucket_mode else None,
+        derived_columns=tuple((c.name, c.type) for c in said.derived_columns),
+        metadata_keys=tuple(said.metadata_keys),
+        reads_now=said.reads_now,
+        explodes=said.explodes,
     )

@@ -14,6 +14,7 @@ from partitiond.v1 import batch_pb2
 from partitiond.v1.batch_pb2 import ArrowData
 
 _NO_BYTES = memoryview(b"")
+_WHOLE: Paths = [()]
 _OFFSET_TYPES = {"u": np.int32, "z": np.int32, "U": np.int64, "Z": np.int64}
 
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
@@ -54,26 +55,39 @@ class ColumnEncoder:
             views = _compact.one_array(column)
             self._spend(_compact.resolved_size(views) + 4 * len(views))
             return _flat(_compact.resolve_views(views))
+        if _compact.is_list(kind):
+            return self._list(column)
         if pa.types.is_null(kind) or pa.types.is_nested(kind):
-            # A list, map or union is never a partition source. The server refuses it by its format.
+            # No column takes a union. The server refuses it by its format.
             return _array(_format(kind), len(column), [])
         self._spend(column.nbytes)
         return _flat(_compact.one_array(column))
 
     def _struct(self, column: pa.ChunkedArray, needed: Paths) -> Message:
-        validity = _NO_BYTES
-        if column.null_count:
-            validity = _buffer(_compact.one_array(column.is_valid()), 1, bits=1)
-        message = _array("+s", len(column), [validity])
+        message = _array("+s", len(column), [_validity(column)])
         names = [field.name for field in column.type]
-        for position, below in match_names(names, needed).items():
+        wanted = (
+            dict.fromkeys(range(len(names)), _WHOLE) if () in needed else match_names(names, needed)
+        )
+        for position, below in wanted.items():
             child = Column(names[position], pc.struct_field(column, [position]), below)
             message.add_message(ArrowData.CHILDREN_FIELD_NUMBER, self.encode(child))
         return message
 
+    def _list(self, column: pa.ChunkedArray) -> Message:
+        self._spend(4 * len(column))
+        lengths, elements = zip(*map(_compact.lengths_and_elements, column.chunks), strict=True)
+        offsets = _compact.offsets_of(pa.chunked_array(lengths)).to_numpy()
+        if offsets[-1] > np.iinfo(np.int32).max:
+            raise OverBudgetError
+        child = self.encode(Column("item", pa.chunked_array(elements), _WHOLE))
+        buffers = [_validity(column), offsets.astype(np.int32).data]
+        message = _array("+m" if pa.types.is_map(column.type) else "+l", len(column), buffers)
+        return message.add_message(ArrowData.CHILDREN_FIELD_NUMBER, child)
+
     def _dictionary(self, column: pa.ChunkedArray, needed_below: Paths) -> Message:
         indexes, values = _compact.indexes_and_values(column)
-        if pa.types.is_struct(values.type) or _compact.is_encoded(values.type):
+        if pa.types.is_nested(values.type) or _compact.is_encoded(values.type):
             return self._data(pa.chunked_array([values.take(indexes)]), needed_below)
         dictionary = self._data(pa.chunked_array([values]), needed_below)
         message = self._data(pa.chunked_array([indexes]), ())
@@ -91,6 +105,12 @@ def _format(kind: pa.DataType) -> str:
     capsule = kind.__arrow_c_schema__()
     text = ctypes.c_char_p.from_address(_capsule_pointer(capsule, b"arrow_schema")).value
     return (text or b"").decode()
+
+
+def _validity(column: pa.ChunkedArray) -> memoryview:
+    if not column.null_count:
+        return _NO_BYTES
+    return _buffer(_compact.one_array(column.is_valid()), 1, bits=1)
 
 
 def _flat(array: pa.Array) -> Message:

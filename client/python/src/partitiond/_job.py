@@ -1,9 +1,10 @@
 """One call of `partition`, as a series of requests."""
 
 from partitiond import _merge
+from partitiond._absences import Absences
 from partitiond._answer import Answer
-from partitiond._batches import BatchSize, JsonRows, Rows
-from partitiond._errors import MissingColumnError
+from partitiond._batches import BatchSize, Rows
+from partitiond._context import Context
 from partitiond._result import Partitioning
 from partitiond._steps import Request, Steps, in_batches, service_request
 from partitiond._wire import Message
@@ -19,36 +20,37 @@ class Job:
     """Gives the answer that one batch of all the rows would get, however they are split."""
 
     def __init__(
-        self, spec: bytes, ordered: bool, options: PartitionOptions, rows: Rows, size: BatchSize
+        self,
+        spec: bytes,
+        ordered: bool,
+        options: PartitionOptions,
+        rows: Rows,
+        context: Context,
+        size: BatchSize,
     ) -> None:
         self._spec = spec
         self._ordered = ordered
         self._options = options
         self._whole = rows
         self._size = size
-        self._missing_so_far: dict[str, MissingColumnError] = {}
+        self._context = context
+        self._absences = Absences(rows, options.read)
 
     def run(self) -> Steps[Partitioning]:
         answers = yield from self._place(self._whole, first_row=0)
-        for name in _merge.absent_columns([answer.reply for answer in answers]):
-            if name in self._missing_so_far:
-                raise self._missing_so_far[name]
+        self._absences.check([answer.reply for answer in answers])
         answers = yield from self._with_whole_changed_columns(answers)
-        return _merge.merge(answers, self._options, self._ordered)
+        return _merge.merge(answers, self._options, self._ordered, self._context.now_nanos)
 
     def _place(self, rows: Rows, first_row: int) -> Steps[list[Answer]]:
-        answers = yield from in_batches(rows, self._size, self._ask, first_row)
+        answers = yield from in_batches(rows, self._size, self._ask, first_row, self._context)
         # A batch of blank lines says nothing about which columns are absent or changed.
         return [answer for answer in answers if answer.reply.row_count] or answers[:1]
 
     def _ask(self, rows: Rows, batch: Message, first_row: int) -> Steps[tuple[Answer, int]]:
-        while True:
-            try:
-                response = yield self._request(rows, batch, first_row)
-                break
-            except MissingColumnError as error:
-                if not self._put_off(rows, error):
-                    raise
+        response = yield from self._absences.ask(
+            rows, lambda: self._request(rows, batch, first_row)
+        )
         reply = PartitionResponse.FromString(response).result
         return Answer.checked(rows, first_row, reply), reply.row_count
 
@@ -63,16 +65,6 @@ class Job:
         request.add_bytes(PartitionRequest.OPTIONS_FIELD_NUMBER, options.SerializeToString())
         request.add_message(PartitionRequest.BATCH_FIELD_NUMBER, batch)
         return service_request("Partition", request)
-
-    def _put_off(self, rows: Rows, error: MissingColumnError) -> bool:
-        """Lets a part of JSON rows lack a key, which is missing only if every part lacks it."""
-        absent = self._options.read.may_be_absent
-        is_json_part = isinstance(rows, JsonRows) and rows is not self._whole
-        if not is_json_part or not error.field or error.field in absent:
-            return False
-        self._missing_so_far[error.field] = error
-        absent.append(error.field)
-        return True
 
     def _with_whole_changed_columns(self, answers: list[Answer]) -> Steps[list[Answer]]:
         """Asks again for each batch that did not return a column which another batch changed."""

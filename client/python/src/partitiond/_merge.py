@@ -19,9 +19,12 @@ from partitiond.v1.partition_service_pb2 import PartitionOptions
 _MAX_FAULTS = 1000
 
 Replies = Sequence[result_pb2.PartitionResult]
+RowReplies = Sequence[result_pb2.PartitionResult | result_pb2.Evaluation]
 
 
-def merge(answers: Sequence[Answer], options: PartitionOptions, ordered: bool) -> Partitioning:
+def merge(
+    answers: Sequence[Answer], options: PartitionOptions, ordered: bool, now_nanos: int | None
+) -> Partitioning:
     """`answers` are in row order. If there are several and their groups are `ordered`, they have
     sort keys.
     """
@@ -41,22 +44,13 @@ def merge(answers: Sequence[Answer], options: PartitionOptions, ordered: bool) -
     if must_merge_runs:
         rows = merge_runs(groups.rows, groups.row_offsets, sort_keys)
         groups = dataclasses.replace(groups, rows=rows)
-    faults = (
-        RowFault(start + fault.row, fault.column, fault.cause)
-        for reply, start in zip(replies, starts, strict=True)
-        for fault in reply.bad_rows.faults
-    )
-    bad_rows = [
-        np.array(reply.bad_rows.rows, index_type) + start
-        for reply, start in zip(replies, first_rows, strict=True)
-    ]
     return Partitioning(
         spec_id=replies[0].spec_id,
         row_count=row_count,
         group_ids=_group_ids(packed, merged_ids) if options.group_ids else None,
         row_tuples=pa.table(_named(r.row_tuples for r in replies)) if options.row_tuples else None,
-        bad_rows=np.concatenate(bad_rows),
-        faults=tuple(itertools.islice(faults, _MAX_FAULTS)),
+        bad_rows=bad_rows(replies, first_rows),
+        faults=faults(replies, starts),
         changed_columns=_changed_columns(answers),
         absent_columns=absent_columns(replies),
         sort_order_id=replies[0].sort_order_id if replies[0].HasField("sort_order_id") else None,
@@ -65,11 +59,26 @@ def merge(answers: Sequence[Answer], options: PartitionOptions, ordered: bool) -
         writers=_chunked(r.writers.arrow for r in replies) if options.writer_count else None,
         source_rows=_source_rows(answers, first_rows),
         kinds=_kinds(answers),
+        now_nanos=now_nanos,
         _packed=groups,
     )
 
 
-def absent_columns(replies: Replies) -> tuple[str, ...]:
+def bad_rows(replies: RowReplies, first_rows: Indexes) -> Indexes:
+    pairs = zip(replies, first_rows, strict=True)
+    return np.concatenate([np.array(r.bad_rows.rows, first.dtype) + first for r, first in pairs])
+
+
+def faults(replies: RowReplies, starts: Sequence[int]) -> tuple[RowFault, ...]:
+    every = (
+        RowFault(start + fault.row, fault.column, fault.cause)
+        for reply, start in zip(replies, starts, strict=True)
+        for fault in reply.bad_rows.faults
+    )
+    return tuple(itertools.islice(every, _MAX_FAULTS))
+
+
+def absent_columns(replies: RowReplies) -> tuple[str, ...]:
     """The columns that no batch had."""
     unseen = [{*reply.absent_columns, *reply.undecided_columns} for reply in replies]
     absent = {name for reply in replies for name in reply.absent_columns}

@@ -136,7 +136,7 @@ class Partitioning(Sequence[Group]):
         bad_rows: The rows that were not placed, ascending.
         faults: The causes of the first 1,000 of those.
         changed_columns: By path, the columns in which the server changed a value by a default,
-            by rounding or by a zone. The data files must hold these values.
+            by rounding or by a zone, and all derived ones. The data files must hold these values.
         absent_columns: The columns in `may_be_absent` that the data lacked.
         sort_order_id: With `sort`, the id of the order that the rows are in; 0 if there is none.
         sort_keys: On request, bytes for each row that compare as the rows do; null for a bad row.
@@ -144,6 +144,7 @@ class Partitioning(Sequence[Group]):
         writers: On request, each row's Paimon writer; null for a bad row.
         source_rows: If a row can become none or several, the caller's row for each row to write.
         kinds: From an assigner, each row's kind: `+I`, `-U`, `+U` or `-D`. None if all are `+I`.
+        now_nanos: What NOW() was, if it is called. Pass it as `now` to repeat the result.
     """
 
     spec_id: int
@@ -160,6 +161,7 @@ class Partitioning(Sequence[Group]):
     writers: pa.ChunkedArray | None
     source_rows: Indexes | None
     kinds: pa.ChunkedArray | None
+    now_nanos: int | None
     _packed: PackedGroups
     _kind_column: str = ""
 

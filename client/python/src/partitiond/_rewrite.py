@@ -1,6 +1,7 @@
 """Makes the rows to write from the caller's."""
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from partitiond import _compact
 from partitiond._columns import match_names
@@ -33,7 +34,8 @@ def with_column(table: pa.Table, path: tuple[str, ...], values: pa.ChunkedArray)
         names = [field.name for field in struct.type]
         members = with_column(pa.table(struct.flatten(), names), path[1:], values)
         arrays = [column.combine_chunks() for column in members.columns]
-        mask = struct.is_null().combine_chunks()
+        # A derived member makes its struct present.
+        mask = pc.and_(struct.is_null(), values.is_null()).combine_chunks()
         values = pa.StructArray.from_arrays(arrays, members.column_names, mask=mask)
     if position is None:
         return table.append_column(path[0], values)

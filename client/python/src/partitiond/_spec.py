@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from google.protobuf import text_format
 
 from partitiond import _table_json
+from partitiond._derivation import Derivation
 from partitiond._table_json import Document
 from partitiond.v1 import spec_pb2
 
 if TYPE_CHECKING:
     from pyiceberg.table import Table
+
+S = TypeVar("S", bound="TableSpec")
 
 
 class TableSpec:
@@ -19,6 +22,20 @@ class TableSpec:
 
     __slots__ = ("_wire",)
     _wire: bytes
+
+    def with_derivation(self: S, derivation: Derivation | None) -> S:
+        """The same table, with these columns derived in place of any that were."""
+        message = spec_pb2.Spec.FromString(self._wire)
+        message.ClearField("derivation")
+        if derivation is not None:
+            message.derivation.ParseFromString(bytes(derivation))
+        return self._from_message(message)
+
+    @classmethod
+    def _from_message(cls: type[S], message: spec_pb2.Spec) -> S:
+        spec = cls.__new__(cls)
+        spec._wire = message.SerializeToString()
+        return spec
 
     def __bytes__(self) -> bytes:
         """The serialized `partitiond.v1.Spec`: all that is sent of the table."""
@@ -75,12 +92,6 @@ class IcebergSpec(TableSpec):
         """From the short form: `"id long, ts timestamp"`, `"day(ts), bucket(8, id)"`, `"id"`."""
         short_form = spec_pb2.ShortForm(columns=columns, partition_by=partition_by, sort_by=sort_by)
         return cls._from_message(spec_pb2.Spec(short_form=short_form))
-
-    @classmethod
-    def _from_message(cls, message: spec_pb2.Spec) -> IcebergSpec:
-        spec = cls.__new__(cls)
-        spec._wire = message.SerializeToString()
-        return spec
 
 
 class PaimonSpec(TableSpec):

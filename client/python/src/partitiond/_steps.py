@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
 from partitiond._batches import ANY_SIZE, BatchSize, Rows
+from partitiond._context import Context
 from partitiond._encode import OverBudgetError
 from partitiond._errors import LimitExceededError, PartitiondError, renumber
 from partitiond._wire import Message
+from partitiond.v1.batch_pb2 import Batch
 
 T = TypeVar("T")
 
@@ -56,6 +58,7 @@ def in_batches(
     size: BatchSize,
     ask: Callable[[Rows, Message, int], Steps[tuple[T, int]]],
     first_row: int = 0,
+    context: Context | None = None,
 ) -> Steps[list[T]]:
     """Has the rows answered in order, in as many batches as it takes.
 
@@ -67,7 +70,9 @@ def in_batches(
     while pending:
         batch = pending.pop()
         try:
-            answer, count = yield from ask(batch, _encode(batch, size), first_row)
+            answer, count = yield from ask(
+                batch, _encode(batch, size, context, first_row), first_row
+            )
         except OverBudgetError:
             pending += reversed(batch.halves())
         except PartitiondError as error:
@@ -83,13 +88,19 @@ def in_batches(
     return answers
 
 
-def _encode(rows: Rows, size: BatchSize) -> Message:
+def _encode(rows: Rows, size: BatchSize, context: Context | None, first_row: int) -> Message:
+    def within(limit: BatchSize) -> Message:
+        batch = rows.encode(limit)
+        if context is not None:
+            batch.add_message(Batch.CONTEXT_FIELD_NUMBER, context.encode(rows, first_row, limit))
+        return batch
+
     try:
-        return rows.encode(size)
+        return within(size)
     except OverBudgetError:
         if rows.halves():
             raise
     try:
-        return rows.encode(ANY_SIZE)
+        return within(ANY_SIZE)
     except OverBudgetError:
         raise LimitExceededError("row 0: it is over gRPC's limit of 2 GiB", row=0) from None

@@ -4,14 +4,12 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyiceberg.io.pyarrow import schema_to_pyarrow
 from pyiceberg.schema import Schema
 from pyiceberg.types import ListType, MapType, NestedField, StructType, UUIDType
 
-from partitiond import _columns
+from partitiond import _columns, _compact
 from partitiond._errors import BadRowError, MissingColumnError, TypeMismatchError
 from partitiond.iceberg._cast import cast_exactly, decode
 from partitiond.iceberg._errors import column_error
@@ -26,7 +24,7 @@ def prepare(
 
     Absent columns are filled in here, so the server partitions exactly what will be stored.
     """
-    given, row_count = _all_columns(data)
+    given, row_count = all_columns(data)
     conformer = _Conformer(zone, server_reads, {})
     positions = _match([column.name for column in given], schema.fields, ())
     columns = {}
@@ -54,7 +52,7 @@ def finish(
     ]
 
 
-def _all_columns(data: Any) -> tuple[list[_columns.Column], int]:
+def all_columns(data: Any) -> tuple[list[_columns.Column], int]:
     if _columns._is_frame(data, "pandas"):
         names = [*data.columns, *(name for name in data.index.names if name is not None)]
     elif _columns._is_frame(data, "polars"):
@@ -154,10 +152,6 @@ class _Conformer:
         return pa.StructArray.from_arrays(children, fields=fields, mask=mask)
 
     def _map(self, values: pa.Array, kind: MapType, path: Path, mask: pa.Array | None) -> pa.Array:
-        if pa.types.is_map(values.type):
-            key, item = values.type.key_field, values.type.item_field
-            entry = pa.struct([key.with_name("key"), item.with_name("value")])
-            values = values.view(pa.list_(entry))
         offsets, entries = _split_lists(values, path)
         entries = self._struct(entries, StructType(kind.key_field, kind.value_field), path, None)
         return pa.MapArray.from_arrays(
@@ -167,7 +161,7 @@ class _Conformer:
 
 def _split_lists(values: pa.Array, path: Path) -> tuple[pa.Array, pa.Array]:
     """The offsets and elements of any kind of list array."""
-    if not hasattr(values.type, "value_field"):
+    if not _compact.is_list(values.type):
         raise column_error(TypeMismatchError, path, f"{values.type} is not a list or a map")
-    lengths = pc.list_value_length(values).fill_null(0).to_numpy()
-    return pa.array(np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])), values.flatten()
+    lengths, elements = _compact.lengths_and_elements(values)
+    return _compact.offsets_of(lengths), elements

@@ -8,9 +8,11 @@ from pyiceberg.table import Table
 from pyiceberg.table.snapshots import Operation
 from pyiceberg.typedef import EMPTY_DICT
 
-from partitiond import Client, Clustering
+from partitiond import Client, Clustering, Derivation
+from partitiond._context import Metadata, Now
 from partitiond.iceberg import _conform
 from partitiond.iceberg._commit import commit
+from partitiond.iceberg._derive import derive
 from partitiond.iceberg._errors import CommitError
 from partitiond.iceberg._files import FileWriter
 from partitiond.iceberg._replace import Replacement
@@ -25,6 +27,9 @@ def append(
     *,
     cluster: Clustering | None = None,
     zone: str | None = None,
+    derivation: Derivation | None = None,
+    now: Now | None = None,
+    metadata: Metadata | None = None,
     snapshot_properties: Mapping[str, str] = EMPTY_DICT,
 ) -> None:
     """Adds rows to a table in one commit. Data without rows commits nothing.
@@ -34,14 +39,17 @@ def append(
         table: A PyIceberg table. It shows the new snapshot afterwards.
         data: Arrow data, a pandas or Polars DataFrame, or a DuckDB relation.
         cluster: Orders each partition's rows along a curve, in place of the table's sort order.
-        zone: As in `Client.partition`.
+        derivation: Computes some of the table's columns from the data's.
+        zone, now, metadata: As in `Client.partition`.
         snapshot_properties: Entries for the snapshot's summary.
 
     Raises:
         CommitUnknownError: The catalog's answer was lost. After any other error the table is as
             it was.
     """
-    _write(client, table, data, Operation.APPEND, cluster, zone, snapshot_properties)
+    target = Target(table)
+    data = derive(client, target.schema, data, derivation, zone, now, metadata)
+    _write(client, target, data, Operation.APPEND, cluster, zone, snapshot_properties)
 
 
 def overwrite_partitions(
@@ -51,6 +59,9 @@ def overwrite_partitions(
     *,
     cluster: Clustering | None = None,
     zone: str | None = None,
+    derivation: Derivation | None = None,
+    now: Now | None = None,
+    metadata: Metadata | None = None,
     snapshot_properties: Mapping[str, str] = EMPTY_DICT,
 ) -> None:
     """Like `append`, but also removes the earlier rows of each partition that the data is in.
@@ -59,19 +70,20 @@ def overwrite_partitions(
         WriteRefusedError: A file of an older spec may lie partly in those partitions.
         CommitError: Another commit has changed those partitions since `table` was loaded.
     """
-    _write(client, table, data, Operation.OVERWRITE, cluster, zone, snapshot_properties)
+    target = Target(table)
+    data = derive(client, target.schema, data, derivation, zone, now, metadata)
+    _write(client, target, data, Operation.OVERWRITE, cluster, zone, snapshot_properties)
 
 
 def _write(
     client: Client,
-    table: Table,
+    target: Target,
     data: Any,
     operation: Operation,
     cluster: Clustering | None,
     zone: str | None,
     properties: Mapping[str, str],
 ) -> None:
-    target = Target(table)
     sort = cluster is None and target.metadata.default_sort_order_id != 0
     inputs = client.describe(target.definition, sort=sort, cluster=cluster).input_columns
     prepared = _conform.prepare(data, target.schema, zone, {column.path for column in inputs})

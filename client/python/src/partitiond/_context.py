@@ -1,0 +1,79 @@
+"""What derived columns read besides the rows."""
+
+from __future__ import annotations
+
+import datetime
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from partitiond._batches import BatchSize, Rows
+from partitiond._columns import Column, match_names
+from partitiond._encode import ColumnEncoder
+from partitiond._spelling import to_json
+from partitiond._wire import Message
+from partitiond.v1.batch_pb2 import BatchContext
+
+# An instant, or nanoseconds since the epoch. A datetime with no zone is in UTC.
+Now = datetime.datetime | int
+# An Arrow array, a NumPy array or a Series has a value for each row. All else is a constant.
+Metadata = Mapping[str, Any]
+
+_EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.timezone.utc)
+
+
+@dataclass(frozen=True)
+class Context:
+    """One NOW() and one set of metadata for all of a call's rows, however they are split."""
+
+    now_nanos: int | None
+    constants: str
+    columns: list[Column]
+
+    @classmethod
+    def of(
+        cls,
+        rows: Rows,
+        now: Now | None,
+        metadata: Metadata | None,
+        reads_now: bool,
+        keys: Sequence[str],
+    ) -> Context:
+        given = list((metadata or {}).items())
+        constants, columns = {}, []
+        for position in match_names([key for key, _ in given], [(key,) for key in keys]):
+            key, value = given[position]
+            if not (hasattr(value, "__array__") and hasattr(value, "__len__")):
+                constants[key] = value.as_py() if isinstance(value, pa.Scalar) else value
+                continue
+            if len(value) != rows.count:
+                raise ValueError(f"metadata {key!r} has {len(value)} values for {rows.count} rows")
+            is_stream = hasattr(value, "__arrow_c_stream__")
+            values = pa.chunked_array(value if is_stream else [pa.array(value)])
+            columns.append(Column(key, values, [()]))
+        return cls(_nanos(now) if reads_now else None, to_json(constants), columns)
+
+    def encode(self, rows: Rows, first_row: int, size: BatchSize) -> Message:
+        """A `BatchContext` message for some of the rows."""
+        head = BatchContext(now_nanos=self.now_nanos, metadata_json=self.constants)
+        message, encoder = Message(head.SerializeToString()), ColumnEncoder(size.max_bytes)
+        for column in self.columns:
+            part = column._replace(values=column.values.slice(first_row, rows.count))
+            message.add_message(BatchContext.METADATA_COLUMNS_FIELD_NUMBER, encoder.encode(part))
+        return message
+
+
+def _nanos(now: Now | None) -> int:
+    if now is None:
+        # Cut to microseconds, which every timestamp column holds.
+        return time.time_ns() // 1000 * 1000
+    if isinstance(now, datetime.datetime):
+        instant = now if now.tzinfo else now.replace(tzinfo=datetime.timezone.utc)
+        micros = (instant - _EPOCH) // datetime.timedelta(microseconds=1)
+        now = micros * 1000 + getattr(now, "nanosecond", 0)
+    if not -(2**63) <= now < 2**63:
+        raise ValueError("now must be in the years 1678 to 2261")
+    return now
