@@ -1,6 +1,7 @@
 # The C++ contenders of scripts/bench. Unlike the tests, they are optimized.
-add_executable(partitiond_bench worker.cc suites/iceberg.cc suites/paimon.cc suites/sort.cc)
+add_executable(partitiond_bench
+  worker.cc suites/expressions.cc suites/iceberg.cc suites/paimon.cc suites/sort.cc)
 target_include_directories(partitiond_bench PRIVATE .)
 target_link_libraries(partitiond_bench PRIVATE
-  partitiond::client partitiond::kernels partitiond::paimon partitiond::plan)
+  partitiond::client partitiond::kernels partitiond::paimon partitiond::plan partitiond::wire)
 partitiond_warnings(partitiond_bench)

@@ -19,7 +19,7 @@ def describe_machine(program: Path) -> str:
     models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     target = subprocess.check_output([program, "--simd-target"], text=True)
     java = subprocess.check_output(["java", "--version"], text=True).splitlines()[0]
-    packages = ("pyiceberg", "pyiceberg-core", "pyarrow", "grpcio")
+    packages = ("pyiceberg", "pyiceberg-core", "pyarrow", "grpcio", "duckdb", "polars")
     peers = ", ".join(f"{name} {version(name)}" for name in packages)
     return (
         f"{models[0] if models else os.uname().machine}, {len(os.sched_getaffinity(0))} cores, "
@@ -31,7 +31,9 @@ def describe_machine(program: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench")
     parser.add_argument("suites", nargs="*", metavar="SUITE")
-    suites = parser.parse_args().suites or SUITES
+    parser.add_argument("--only", default="", metavar="WORDS")
+    arguments = parser.parse_args()
+    suites = arguments.suites or SUITES
     if unknown := set(suites) - set(SUITES):
         parser.error(f"no suite is called {min(unknown)}. Try: {' '.join(SUITES)}")
 
@@ -41,7 +43,7 @@ def main() -> None:
     for suite in suites:
         with start_server(bin_dir) as server, tempfile.TemporaryDirectory() as data:
             module = importlib.import_module(f"bench.suites.{suite}")
-            module.run(Setting(program, server, Path(data)))
+            module.run(Setting(program, server, Path(data), arguments.only))
 
 
 if __name__ == "__main__":

@@ -40,24 +40,24 @@ class InProcess:
         self,
         name: str,
         job: Callable[[], Any],
-        to_answer: Callable[[Any], npt.ArrayLike],
+        to_answer: Callable[[Any], npt.ArrayLike] = np.asarray,
         server_pid: int | None = None,
     ) -> None:
         self.name = name
         self._job = job
         self._to_answer = to_answer
         self._server_pid = server_pid
-        self._result = None
+        self.result = None
 
     def run(self, calls: int) -> None:
         for _ in range(calls):
-            self._result = self._job()
+            self.result = self._job()
 
     def cpu_ns(self) -> int:
         return _cpu_ns(os.getpid(), self._server_pid)
 
     def finish(self) -> Answer:
-        return np.asarray(self._to_answer(self._result), np.int32)
+        return np.asarray(self._to_answer(self.result), np.int32)
 
 
 class Worker:

@@ -21,7 +21,7 @@ class Timing:
     cpu: list[float] = dataclasses.field(default_factory=list)
 
 
-def race(rows: int, contenders: Sequence[Contender], rounds: int = ROUNDS) -> dict[str, Timing]:
+def take_turns(rows: int, contenders: Sequence[Contender], rounds: int) -> dict[str, Timing]:
     """Contenders take short turns, so that a slow spell of the machine falls on all of them."""
     calls = {contender.name: _warm_up(contender) for contender in contenders}
     timings = {contender.name: Timing() for contender in contenders}
@@ -32,7 +32,11 @@ def race(rows: int, contenders: Sequence[Contender], rounds: int = ROUNDS) -> di
             contender.run(count)
             timing.wall.append((time.perf_counter_ns() - wall) / (count * rows))
             timing.cpu.append((contender.cpu_ns() - cpu) / (count * rows))
+    return timings
 
+
+def race(rows: int, contenders: Sequence[Contender], rounds: int = ROUNDS) -> dict[str, Timing]:
+    timings = take_turns(rows, contenders, rounds)
     first, *others = [contender.finish() for contender in contenders]
     if len(first) < rows:
         raise RuntimeError(f"{contenders[0].name} left rows out of its answer")
@@ -62,6 +66,10 @@ def fastest(timings: dict[str, Timing], *names: str) -> str:
     return min(names, key=lambda name: statistics.median(timings[name].wall))
 
 
+def verdict(ratio: float, target: float | None) -> str:
+    return f"{target:g}x: {'met' if ratio >= target else '**missed**'}" if target else ""
+
+
 def report(
     title: str, timings: dict[str, Timing], baseline: str, targets: dict[str, float] | None = None
 ) -> None:
@@ -74,7 +82,5 @@ def report(
         cpu = statistics.median(timing.cpu)
         pairs = zip(timings[baseline].wall, timing.wall, strict=True)
         ratio = statistics.median(theirs / ours for theirs, ours in pairs)
-        target = (targets or {}).get(name)
-        verdict = f"{target:g}x: {'met' if ratio >= target else '**missed**'}" if target else ""
         cells = [name, f"{wall:.2f}", f"{low:.2f} to {high:.2f}", f"{cpu:.2f}", f"{ratio:.2f}x"]
-        print(f"| {' | '.join(cells)} | {verdict} |", flush=True)
+        print(f"| {' | '.join(cells)} | {verdict(ratio, (targets or {}).get(name))} |", flush=True)

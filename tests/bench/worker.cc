@@ -29,6 +29,7 @@ int main(int argc, char** argv) {
   }
   partitiond::client::TuneProcess();
   bench::Jobs jobs = bench::IcebergJobs();
+  jobs.merge(bench::ExpressionJobs());
   jobs.merge(bench::PaimonJobs());
   jobs.merge(bench::SortJobs());
   if (argc != 4 || !jobs.contains(argv[1])) {

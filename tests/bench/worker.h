@@ -37,6 +37,7 @@ std::unique_ptr<Job> Make(const Setting& setting) {
 }
 
 // One for each suite.
+Jobs ExpressionJobs();
 Jobs IcebergJobs();
 Jobs PaimonJobs();
 Jobs SortJobs();

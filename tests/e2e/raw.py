@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import grpc
+import pyarrow as pa
 from harness import PATIENCE_SECONDS
 from partitiond.v1 import partition_service_pb2 as api
 
@@ -13,10 +14,25 @@ MIB = 1 << 20
 PARTITION = "/partitiond.v1.PartitionService/Partition"
 STREAM = "/partitiond.v1.PartitionService/PartitionStream"
 DESCRIBE = "/partitiond.v1.PartitionService/Describe"
+EVALUATE = "/partitiond.v1.PartitionService/Evaluate"
 CHECK = "/grpc.health.v1.Health/Check"
 WATCH = "/grpc.health.v1.Health/Watch"
 REFLECT = "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo"
 SERVING, NOT_SERVING = b"\x08\x01", b"\x08\x02"
+
+# For each Arrow type, its format and the table's type that holds it.
+_SPELLINGS = {
+    pa.bool_(): ("b", "boolean"),
+    pa.int32(): ("i", "int"),
+    pa.int64(): ("l", "long"),
+    pa.float64(): ("g", "double"),
+    pa.decimal128(12, 2): ("d:12,2", "decimal(12, 2)"),
+    pa.date32(): ("tdD", "date"),
+    pa.timestamp("us"): ("tsu:", "timestamp"),
+    pa.string(): ("u", "string"),
+    pa.binary(): ("z", "binary"),
+    pa.list_(pa.int64()): ("+l", "list<long>"),
+}
 
 
 def connect(address, credentials=None):
@@ -54,6 +70,27 @@ def open_stream(channel, *messages, method=STREAM):
 def request(columns="id long", by="bucket(16, id)", **fields):
     spec = {"short_form": {"columns": columns, "partition_by": by}}
     return api.PartitionRequest(spec=spec, **fields).SerializeToString()
+
+
+def evaluate_request(expression, batch, read=None, **derivation):
+    """For one expression over an Arrow batch that is not a slice."""
+
+    def column(name, array):
+        own = array.buffers()[: array.type.num_buffers]
+        arrow = {
+            "format": _SPELLINGS[array.type][0],
+            "length": len(array),
+            "buffers": [{"data": buffer.to_pybytes() if buffer else b""} for buffer in own],
+            "children": [column("item", array.values)] if pa.types.is_list(array.type) else [],
+        }
+        return {"name": name, "arrow": arrow}
+
+    inputs = ", ".join(f"{field.name} {_SPELLINGS[field.type][1]}" for field in batch.schema)
+    return api.EvaluateRequest(
+        derivation={"input_columns": inputs, "columns": [{"expression": expression}], **derivation},
+        options={"packed": True, "read": read},
+        batch={"columns": {"columns": map(column, batch.schema.names, batch.columns)}},
+    ).SerializeToString()
 
 
 def blank_rows(count):

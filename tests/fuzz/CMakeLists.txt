@@ -15,6 +15,7 @@ function(partitiond_fuzzer name)
   partitiond_warnings(${target})
 endfunction()
 
+partitiond_fuzzer(expression partitiond::plan protobuf::libprotobuf)
 partitiond_fuzzer(json_rows partitiond::plan)
 partitiond_fuzzer(spec partitiond::plan)
 partitiond_fuzzer(request partitiond::handler partitiond::api)

@@ -3,6 +3,7 @@
 import datetime
 import decimal
 import json
+import re
 import sys
 from pathlib import Path
 from struct import pack
@@ -40,10 +41,23 @@ LISTS = [
     ("date", {"dates": {"values": [-1]}}),
     ("timestamp", {"timestamps": {"values": [-1], "unit": "TIME_UNIT_NANOSECONDS"}}),
 ]
+# Patterns of values, and the columns of expression_fuzzer.cc that can take their place.
+STAND_INS = {
+    r"'[^']*'": ["$s", "$s", "$t"],
+    r"(?<=[( ])\d+(?=[,) ])": ["$i", "$l", "$f", "$n"],
+    r"ARRAY\[[^][]*]": ["$a", "$w"],
+    r"\$\w+": ["$s", "$b", "$a", "$ts", "$l", "$m", "$d"],
+}
 
 
 def vectors(name):
     return map(json.loads, (ROOT / "tests/vectors" / f"{name}.jsonl").read_bytes().splitlines())
+
+
+def expression_cases():
+    yield from vectors("functions")
+    for path in sorted((ROOT / "tests/expr/cases").glob("*.jsonl")):
+        yield from map(json.loads, path.read_bytes().splitlines())
 
 
 def json_lines(rows):
@@ -126,6 +140,17 @@ def requests():
         yield from requests_for(f"v {table_type}", "v", column(list=values))
         yield from requests_for(f"v struct<v {table_type}>", "v.v", column(list=struct))
     yield from requests_for("v string", "truncate(2, v)", {"json_lines": b'{"v": "abc"}\n{}'})
+    for case in expression_cases():
+        derivation = {"columns": [{"expression": case["expr"]}]}
+        if "schema" in case:
+            derivation["input_schema_json"] = json.dumps(case["schema"])
+        else:
+            derivation["input_columns"] = case.get("columns", "")
+        yield api.EvaluateRequest(
+            derivation=derivation,
+            options={"packed": len(case["expr"]) % 2 == 0},
+            batch={"json_lines": json_lines([case.get("row", {})]).encode()},
+        ).SerializeToString()
 
 
 def specs():
@@ -155,9 +180,24 @@ def rows():
             yield bytes([choice]) + text.encode()
 
 
+def expressions():
+    """The cases, and each again with a column of the fuzzer's for its first value."""
+    for text in dict.fromkeys(case["expr"] for case in expression_cases()):
+        yield text.encode()
+        for value, columns in STAND_INS.items():
+            if re.search(value, text):
+                column = columns[len(text) % len(columns)]
+                yield re.sub(value, column, text, count=1).encode()
+    yield b"$s"
+    yield b"twice($l) + LOOKUP('codes', $s, 'code', 'n')"
+    yield b"TRANSFORM(EXPLODE_OUTER($m), twice)"
+    yield b"CONCAT($r.items[1].name, HEX($\"[2, 2]\"), CHAR(NOW()), METADATA('topic'))"
+
+
 if __name__ == "__main__":
-    for fuzzer, seeds in {"request": requests(), "spec": specs(), "json_rows": rows()}.items():
+    fuzzers = {"request": requests, "spec": specs, "json_rows": rows, "expression": expressions}
+    for fuzzer, seeds in fuzzers.items():
         folder = Path(sys.argv[1], fuzzer)
         folder.mkdir(parents=True, exist_ok=True)
-        for number, seed in enumerate(seeds):
+        for number, seed in enumerate(seeds()):
             (folder / f"seed-{number}").write_bytes(seed)
