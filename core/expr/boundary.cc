@@ -134,13 +134,15 @@ void AppendValueJson(const Values& values, const DataType& type, std::size_t row
     }
     out += ']';
   } else if (type.tag() == Tag::kTuple) {
-    out += type.names().empty() ? '[' : '{';
+    // One with no members can only be an empty struct.
+    const bool is_struct = type.names().size() == type.members().size();
+    out += is_struct ? '{' : '[';
     for (std::size_t at = 0; at < type.members().size(); ++at) {
       if (at > 0) out += ',';
-      if (!type.names().empty()) out.append(JsonString(type.names()[at])).append(1, ':');
+      if (is_struct) out.append(JsonString(type.names()[at])).append(1, ':');
       AppendValueJson(values.fields()[at], type.members()[at], row, out);
     }
-    out += type.names().empty() ? ']' : '}';
+    out += is_struct ? '}' : ']';
   } else if (type.tag() == Tag::kTimestamp) {
     constexpr std::int64_t kMicrosPerDay = kSecondsPerDay * TicksPerSecond(TimeUnit::kMicros);
     const Timestamp value = values.column().values<Timestamp>()[row];

@@ -45,6 +45,10 @@ class ProtoTypes : public std::enable_shared_from_this<ProtoTypes> {
   DataType Of(const ProtoMessage& message) const {
     return DataType::Message({shared_from_this(), &types_.at(&message)});
   }
+  DataType Of(const ProtoField& field) const {
+    const DataType one = field.message != nullptr ? Of(*field.message) : TagOfField(field);
+    return field.is_repeated ? DataType::ArrayOf(one) : one;
+  }
 
  private:
   std::unique_ptr<const ProtoSchema> schema_;
@@ -53,12 +57,10 @@ class ProtoTypes : public std::enable_shared_from_this<ProtoTypes> {
 
 Bound ProtoMessageType::Field(Call& /*call*/, const NodePtr& messages, std::size_t position) const {
   const ProtoField& field = message_.fields[position];
-  const DataType one = field.message != nullptr ? types_.Of(*field.message) : TagOfField(field);
   // The type of `messages` owns this object and the field.
-  return MakeNode(field.is_repeated ? DataType::ArrayOf(one) : one, {messages},
-                  [this, messages, &field](Frame& frame) {
-                    return DecodeField(frame, messages->Evaluate(frame).column(), message_, field);
-                  });
+  return MakeNode(types_.Of(field), {messages}, [this, messages, &field](Frame& frame) {
+    return DecodeField(frame, messages->Evaluate(frame).column(), message_, field);
+  });
 }
 
 // Whether a message has a struct type within the limits. `around` are those that it is within.
@@ -73,6 +75,12 @@ absl::Status CheckExpansion(const Call& call, const ProtoMessage& message,
   }
   around.push_back(&message);
   for (const ProtoField& field : message.fields) {
+    // Each struct type has its own copy of the names.
+    constexpr std::size_t kMaxNameBytes = 255;
+    if (field.name.size() > kMaxNameBytes) {
+      return call.Refuse(fmt::format("a field of {} has a name of more than {} bytes",
+                                     Quoted(message.name), kMaxNameBytes));
+    }
     const std::size_t levels = field.is_repeated ? 2 : 1;
     members += levels;
     if (depth + levels > limits.max_nesting)
@@ -92,18 +100,21 @@ Bound ProtoMessageType::Expand(Call& call, const NodePtr& messages) const {
   std::vector<const ProtoMessage*> around;
   std::size_t members = 1;
   PARTITIOND_RETURN_IF_ERROR(CheckExpansion(call, message_, around, 0, members));
-  return call.Share({messages}, [&](std::span<const NodePtr> shared) -> Bound {
-    const NodePtr& given = shared.front();
-    std::vector<NodePtr> fields(message_.fields.size());
-    for (std::size_t at = 0; at < fields.size(); ++at) {
-      PARTITIOND_ASSIGN_OR_RETURN(const NodePtr field, Field(call, given, at));
-      PARTITIOND_ASSIGN_OR_RETURN(fields[at], WithoutMessages(call, field));
-    }
-    const NodePtr made = MakeTuple(fields, FieldNames());
-    return MakeNode(made->type, {given, made}, [=](Frame& frame) {
-      return made->Evaluate(frame).WithValidity(given->Evaluate(frame).validity());
-    });
-  });
+  std::vector<DataType> types(message_.fields.size());
+  std::ranges::transform(message_.fields, types.begin(),
+                         [&](const ProtoField& field) { return types_.Of(field); });
+  const NodePtr structs = MakeNode(
+      DataType::TupleOf(std::move(types), FieldNames()), {messages},
+      [this, messages](Frame& frame) {
+        const Column given = messages->Evaluate(frame).column();
+        std::vector<Values> fields(message_.fields.size());
+        std::ranges::transform(message_.fields, fields.begin(), [&](const ProtoField& field) {
+          return DecodeField(frame, given, message_, field);
+        });
+        return Values::Struct(given.size(), std::move(fields), given.validity());
+      });
+  return call.ForEachMember(
+      structs, [&](const NodePtr& field, std::size_t) { return WithoutMessages(call, field); });
 }
 
 absl::StatusOr<std::shared_ptr<const ProtoTypes>> ProtoTypesOf(Call& call) {
