@@ -36,7 +36,7 @@ T RoundedQuotient(const T& dividend, const T& divisor) {
 
 bool IsShortDecimal(Int128 value) { return value > INT64_MIN && value <= INT64_MAX; }
 
-Int128 ShortOrLongQuotient(Int128 dividend, Int128 divisor) {
+Int128 RoundedUnscaled(Int128 dividend, Int128 divisor) {
   if (IsShortDecimal(dividend) && IsShortDecimal(divisor))
     return RoundedQuotient(static_cast<std::int64_t>(dividend), static_cast<std::int64_t>(divisor));
   return RoundedQuotient(dividend, divisor);
@@ -85,7 +85,7 @@ NodePtr DecimalProduct(const NodePtr& left, const NodePtr& right) {
                if (__builtin_mul_overflow(a, b, &product))
                  return WithinMaxPrecision(
                      RoundedQuotient<WideInteger>(WideInteger(a) * b, unit).Narrow());
-               return WithinMaxPrecision(unit == 1 ? product : ShortOrLongQuotient(product, unit));
+               return WithinMaxPrecision(unit == 1 ? product : RoundedUnscaled(product, unit));
              });
 }
 
@@ -99,7 +99,7 @@ NodePtr DecimalQuotient(const NodePtr& left, const NodePtr& right) {
                Int128 dividend = 0;
                if (!unit || __builtin_mul_overflow(a, *unit, &dividend))
                  return WithinMaxPrecision(RoundedQuotient<WideInteger>(wide_unit * a, b).Narrow());
-               return WithinMaxPrecision(ShortOrLongQuotient(dividend, b));
+               return WithinMaxPrecision(RoundedUnscaled(dividend, b));
              });
 }
 
