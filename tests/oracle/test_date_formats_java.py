@@ -133,5 +133,5 @@ def test_the_server_reads_text_as_java_does(server):
                     outcomes[function, result == "!"] += 1
                     if result != answer[at]:
                         differences.append((function, pattern, text, result, answer[at]))
-    assert differences == []
+    assert not differences, "\n".join(map(str, differences[:20]))
     assert len(outcomes) == 2 * len(FUNCTIONS) and min(outcomes.values()) > 1000

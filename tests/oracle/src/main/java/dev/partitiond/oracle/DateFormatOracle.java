@@ -58,10 +58,15 @@ public final class DateFormatOracle {
   /** Java moves 31 February to the month's last day, where the server fails the row. */
   private static void refuseMovedDay(TemporalAccessor written, TemporalAccessor parsed) {
     LocalDate date = parsed.query(TemporalQueries.localDate());
-    if (date != null
-        && written.isSupported(ChronoField.DAY_OF_MONTH)
-        && written.getLong(ChronoField.DAY_OF_MONTH)
-            != date.minus(parsed.query(DateTimeFormatter.parsedExcessDays())).getDayOfMonth()) {
+    if (date == null || !written.isSupported(ChronoField.DAY_OF_MONTH)) {
+      return;
+    }
+    boolean endsDay =
+        hasTime(parsed)
+            && written.isSupported(ChronoField.HOUR_OF_DAY)
+            && written.getLong(ChronoField.HOUR_OF_DAY) == 24;
+    int day = date.minusDays(endsDay ? 1 : 0).getDayOfMonth();
+    if (day != written.getLong(ChronoField.DAY_OF_MONTH)) {
       throw new DateTimeException("The day was moved");
     }
   }
