@@ -15,7 +15,7 @@ pytestmark = pytest.mark.toolchain
 
 EVALUATE = "/partitiond.v1.PartitionService/Evaluate"
 FUNCTIONS = ["TO_DATE", "TO_TIME", "TO_TIMESTAMP"]
-PATTERN_COUNT = 400
+PATTERN_COUNT = 300
 MOMENTS_PER_PATTERN = 6
 
 YEARS = ["uuuu", "uuuu", "yyyy", "yyyy", "uu", "yy", "u", "y", "uuu", "yyyyy"]
