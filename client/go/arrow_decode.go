@@ -23,7 +23,17 @@ func decode[A arrow.Array](d *decoder, data *pb.ArrowData, length int) (typed A)
 			d.err = newError(ErrBadReply, "an array of the reply is missing or malformed")
 		}
 	}()
-	kind := typeOf(data.GetFormat())
+	var fields []arrow.Field
+	var children []arrow.ArrayData
+	for _, column := range data.GetChildren() {
+		child := decode[arrow.Array](d, column.GetArrow(), int(column.GetArrow().GetLength()))
+		if d.err != nil {
+			return typed
+		}
+		fields = append(fields, arrow.Field{Name: column.Name, Type: child.DataType(), Nullable: true})
+		children = append(children, child.Data())
+	}
+	kind := typeOf(data.GetFormat(), fields)
 	if kind == nil || data.Length != uint64(length) {
 		return typed
 	}
@@ -39,7 +49,7 @@ func decode[A arrow.Array](d *decoder, data *pb.ArrowData, length int) (typed A)
 	} else if kind.ID() == arrow.NULL {
 		nulls = length
 	}
-	made := array.MakeFromData(array.NewData(kind, length, buffers, nil, nulls, int(data.Offset)))
+	made := array.MakeFromData(array.NewData(kind, length, buffers, children, nulls, int(data.Offset)))
 	typed, isValid = made.(A)
 	isValid = isValid && array.ValidateFull(made) == nil
 	return typed

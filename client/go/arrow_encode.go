@@ -1,6 +1,7 @@
 package partitiond
 
 import (
+	"math"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -31,6 +32,8 @@ func (e *arrowEncoder) array(values arrow.Array, need *need) (*pb.ArrowData, err
 		return &pb.ArrowData{Format: "n", Length: uint64(values.Len())}, nil
 	case *array.Struct:
 		return e.structure(values, need)
+	case array.ListLike:
+		return e.list(values, need)
 	case *array.Dictionary:
 		return e.dictionary(values, need)
 	case *array.RunEndEncoded:
@@ -44,7 +47,7 @@ func (e *arrowEncoder) array(values arrow.Array, need *need) (*pb.ArrowData, err
 	}
 	switch kind := values.DataType(); {
 	case formatOf(kind) == "":
-		return nil, columnError(ErrTypeMismatch, need, "no partition source takes Arrow's "+kind.Name())
+		return nil, columnError(ErrTypeMismatch, need, "no column takes Arrow's "+kind.Name())
 	case arrow.IsBinaryLike(kind.ID()):
 		return withOffsets[int32](e, values)
 	case arrow.IsLargeBinaryLike(kind.ID()):
@@ -146,6 +149,54 @@ func (e *arrowEncoder) structure(values *array.Struct, parent *need) (*pb.ArrowD
 		}
 	}
 	return data, nil
+}
+
+// list sends any kind of list, or a map, with plain offsets and only the elements that are in use.
+func (e *arrowEncoder) list(values array.ListLike, column *need) (*pb.ArrowData, error) {
+	if column.element == nil {
+		return nil, columnError(ErrTypeMismatch, column, "it does not take Arrow's "+values.DataType().Name())
+	}
+	offsets, runs := make([]int32, values.Len()+1), []span{{}}
+	for row := range values.Len() {
+		offsets[row+1] = offsets[row]
+		start, end := values.ValueOffsets(row)
+		if values.IsNull(row) || start == end {
+			continue
+		}
+		if start < 0 || start > end || end > int64(values.ListValues().Len()) {
+			return nil, columnError(ErrMalformedBatch, column, "a list is outside its elements")
+		}
+		if end-start > int64(math.MaxInt32-offsets[row]) {
+			return nil, errOverBudget
+		}
+		offsets[row+1] += int32(end - start)
+		if runs[len(runs)-1].end != int(start) {
+			runs = append(runs, span{int(start), int(start)})
+		}
+		runs[len(runs)-1].end = int(end)
+	}
+	if runs[0].len() == 0 && len(runs) > 1 {
+		runs = runs[1:]
+	}
+	pieces := make([]arrow.Array, len(runs))
+	for i, run := range runs {
+		pieces[i] = array.NewSlice(values.ListValues(), int64(run.start), int64(run.end))
+		defer pieces[i].Release()
+	}
+	elements, err := join(pieces, column)
+	if err != nil {
+		return nil, err
+	}
+	defer elements.Release()
+	child, err := e.column("item", elements, column.element)
+	if err != nil {
+		return nil, err
+	}
+	data, err := e.message("+l", values.Len(), validity(values), arrow.GetBytes(offsets))
+	if err == nil {
+		data.Children = []*pb.Column{child}
+	}
+	return data, err
 }
 
 func (e *arrowEncoder) dictionary(values *array.Dictionary, need *need) (*pb.ArrowData, error) {

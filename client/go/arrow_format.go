@@ -46,12 +46,19 @@ var replyTypes = map[string]arrow.DataType{
 	"f": arrow.PrimitiveTypes.Float32, "g": arrow.PrimitiveTypes.Float64,
 	"u": arrow.BinaryTypes.String, "z": arrow.BinaryTypes.Binary,
 	"tdD": arrow.FixedWidthTypes.Date32, "ttu": arrow.FixedWidthTypes.Time64us,
+	"ttn": arrow.FixedWidthTypes.Time64ns,
 }
 
 // typeOf is nil for a format that the server does not send.
-func typeOf(format string) arrow.DataType {
+func typeOf(format string, children []arrow.Field) arrow.DataType {
 	name, parameters, _ := strings.Cut(format, ":")
 	switch name {
+	case "+s":
+		return arrow.StructOf(children...)
+	case "+l":
+		if len(children) == 1 {
+			return arrow.ListOf(children[0].Type)
+		}
 	case "tsu":
 		return &arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: parameters}
 	case "tsn":

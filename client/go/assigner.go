@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"google.golang.org/protobuf/proto"
 
 	pb "partitiond/partitiondv1"
 )
@@ -34,10 +34,11 @@ type AssignerConfig struct {
 // or maps. A call that fails has changed nothing, unless its error is [ErrAssignerLost]. Every
 // later call then fails too.
 type Assigner struct {
-	stream     *assignStream
-	config     AssignerConfig
-	hasZone    bool
-	rows, keys need
+	stream      *assignStream
+	config      AssignerConfig
+	options     *callOptions
+	description *Description
+	rows, keys  need
 }
 
 // A Checkpoint is the index files to commit together with the rows that were assigned before it.
@@ -70,24 +71,32 @@ func (c *Client) NewAssigner(ctx context.Context, spec *Spec, config AssignerCon
 	if err != nil {
 		return nil, err
 	}
+	// The keys in an index are stored ones, which nothing derives.
+	stored := needs
+	if spec.message.GetDerivation() != nil {
+		if stored, err = c.needsOf(ctx, spec.WithDerivation(nil)); err != nil {
+			return nil, err
+		}
+	}
 	made := makeOptions(options)
 	// A message cannot be assigned twice to get a column that a later one changes.
 	made.ReturnConvertedColumns = true
 	stream, err := c.openStream(ctx, &pb.OpenAssigner{
-		Spec: spec.message, Options: made, BaseSnapshotId: config.BaseSnapshotID,
+		Spec: spec.message, Options: made.PartitionOptions, BaseSnapshotId: config.BaseSnapshotID,
 		KindColumn: config.KindColumn, AssignerCount: config.Count, AssignerId: config.ID,
 	})
 	if err != nil {
 		return nil, err
 	}
-	a := &Assigner{stream: stream, config: config, hasZone: made.Read.Zone != ""}
-	for _, column := range needs.rows.children {
-		a.rows.add([]string{column.name}, column.icebergType)
+	a := &Assigner{stream: stream, config: config, options: made, description: needs.description}
+	a.rows.children = slices.Clone(needs.rows.children)
+	for _, column := range stored.rows.children {
 		if !slices.ContainsFunc(needs.tuples.children, func(n *need) bool { return n.name == column.name }) {
 			a.keys.add([]string{column.name}, column.icebergType)
 		}
 	}
-	if config.KindColumn != "" {
+	isKind := func(n *need) bool { return n.name == config.KindColumn }
+	if config.KindColumn != "" && !slices.ContainsFunc(a.rows.children, isKind) {
 		a.rows.add([]string{config.KindColumn}, "string")
 	}
 	return a, nil
@@ -109,7 +118,7 @@ func (a *Assigner) LoadHashes(ctx context.Context, partition PartitionJSON, buck
 
 // LoadKeys loads the primary keys of some of a KEY_DYNAMIC bucket's live rows.
 func (a *Assigner) LoadKeys(ctx context.Context, partition PartitionJSON, bucket int32, data any) error {
-	_, err := a.inBatches(data, &a.keys, func(batch *pb.Batch, _ span) error {
+	_, err := a.inBatches(data, &a.keys, nil, func(batch *pb.Batch, _ span) error {
 		keys := &pb.IndexPart_Keys{Keys: batch}
 		return a.load(ctx, &pb.LoadIndex{Parts: []*pb.IndexPart{{PartitionJson: partition, Bucket: bucket, Content: keys}}})
 	})
@@ -127,9 +136,10 @@ func (a *Assigner) CompleteTable(ctx context.Context) error {
 }
 
 // Assign groups rows by partition and bucket. Write [Result.RowsToWrite], not the data itself.
-func (a *Assigner) Assign(ctx context.Context, data any) (*Result, error) {
+// Its options are [At], [Metadata] and [MetadataColumns].
+func (a *Assigner) Assign(ctx context.Context, data any, options ...Option) (*Result, error) {
 	var answers []*answer
-	rows, err := a.inBatches(data, &a.rows, func(batch *pb.Batch, part span) error {
+	rows, err := a.inBatches(data, &a.rows, options, func(batch *pb.Batch, part span) error {
 		reply, err := a.place(ctx, batch)
 		if err != nil {
 			return err
@@ -150,10 +160,10 @@ func (a *Assigner) Assign(ctx context.Context, data any) (*Result, error) {
 	return result, nil
 }
 
-// Route gives each row's assigner; -1 for a bad row. It needs no index.
-func (a *Assigner) Route(ctx context.Context, data any) ([]int32, error) {
+// Route gives each row's assigner; -1 for a bad row. It needs no index. Its options are Assign's.
+func (a *Assigner) Route(ctx context.Context, data any, options ...Option) ([]int32, error) {
 	var ids []int32
-	_, err := a.inBatches(data, &a.rows, func(batch *pb.Batch, part span) error {
+	_, err := a.inBatches(data, &a.rows, options, func(batch *pb.Batch, part span) error {
 		response, err := a.stream.send(ctx, &pb.AssignBucketsRequest{Step: &pb.AssignBucketsRequest_Route{Route: batch}})
 		if err != nil {
 			return err
@@ -262,19 +272,23 @@ func (a *Assigner) closeIf(isHalfDone bool, why string, err error) error {
 	return err
 }
 
-func (a *Assigner) inBatches(data any, root *need, send sender) (rows source, err error) {
-	switch data := data.(type) {
-	case arrow.RecordBatch:
-		table := array.NewTableFromRecords(data.Schema(), []arrow.RecordBatch{data})
-		defer table.Release()
-		rows, err = newArrowRows(table, int(data.NumRows()), root)
-	case arrow.Table:
-		rows, err = newArrowRows(data, int(data.NumRows()), root)
-	case []byte:
-		rows = newJSONLines(data)
-	default:
-		rows, err = newPlainRows(data, root, a.hasZone)
+func (a *Assigner) inBatches(data any, root *need, options []Option, send sender) (*contextRows, error) {
+	made, unset := *a.options, makeOptions(nil).PartitionOptions
+	made.PartitionOptions = makeOptions(nil).PartitionOptions
+	for _, apply := range options {
+		apply(&made)
 	}
+	if !proto.Equal(made.PartitionOptions, unset) {
+		return nil, newError(ErrInvalidRequest, "an option is one that only NewAssigner takes")
+	}
+	given, err := sourceOf(data, root, a.options.Read.Zone != "")
+	if err != nil {
+		return nil, err
+	}
+	if root == &a.keys {
+		made.metadataColumns = nil
+	}
+	rows, err := inContext(given, a.description, &made)
 	if err != nil {
 		return nil, err
 	}

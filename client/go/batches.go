@@ -5,6 +5,9 @@ import (
 	"errors"
 	"math"
 
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
 	pb "partitiond/partitiondv1"
 )
 
@@ -19,6 +22,27 @@ type source interface {
 	// encode makes a batch of the first rows of want, at least one if there are any, and says how
 	// many. It may instead return errOverBudget, if their values take more than budget bytes.
 	encode(want span, budget int) (batch *pb.Batch, rows int, err error)
+}
+
+// plainData is data that must be a slice of structs or maps.
+type plainData struct{ rows any }
+
+// sourceOf takes data in any form. hasZone is whether the call names a zone.
+func sourceOf(data any, root *need, hasZone bool) (source, error) {
+	switch data := data.(type) {
+	case arrow.RecordBatch:
+		table := array.NewTableFromRecords(data.Schema(), []arrow.RecordBatch{data})
+		defer table.Release()
+		// A table made from a batch with no columns has no rows.
+		return newArrowRows(table, int(data.NumRows()), root)
+	case arrow.Table:
+		return newArrowRows(data, int(data.NumRows()), root)
+	case []byte:
+		return newJSONLines(data), nil
+	case plainData:
+		return newPlainRows(data.rows, root, hasZone)
+	}
+	return newPlainRows(data, root, hasZone)
 }
 
 var errOverBudget = errors.New("the rows do not fit one message")

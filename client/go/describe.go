@@ -26,6 +26,7 @@ func (c *Client) Describe(ctx context.Context, spec *Spec) (*Description, error)
 // needs holds the columns to send for a spec: as rows, and as partition tuples.
 type needs struct {
 	rows, tuples need
+	description  *Description
 }
 
 // A need is a column that the server reads, or a struct around some.
@@ -34,6 +35,9 @@ type need struct {
 	dottedName  string
 	icebergType string
 	children    []*need
+	// What a list holds. That of a map has the children "key" and "value".
+	element *need
+	isMap   bool
 }
 
 func (c *Client) needsOf(ctx context.Context, spec *Spec) (*needs, error) {
@@ -44,7 +48,7 @@ func (c *Client) needsOf(ctx context.Context, spec *Spec) (*needs, error) {
 	if err != nil {
 		return nil, err
 	}
-	var found needs
+	found := needs{description: description}
 	for _, column := range description.InputColumns {
 		found.rows.add(column.Path, column.Type)
 	}
@@ -56,15 +60,23 @@ func (c *Client) needsOf(ctx context.Context, spec *Spec) (*needs, error) {
 }
 
 func (n *need) add(path []string, icebergType string) {
-	for depth, name := range path {
-		i := slices.IndexFunc(n.children, func(child *need) bool { return child.name == name })
-		if i < 0 {
-			i = len(n.children)
-			n.children = append(n.children, &need{name: name, dottedName: strings.Join(path[:depth+1], ".")})
-		}
-		n = n.children[i]
+	for _, name := range path {
+		n = n.child(name)
 	}
-	n.icebergType = icebergType
+	n.setType(icebergType)
+}
+
+// child finds the child of that name, or else adds it.
+func (n *need) child(name string) *need {
+	if i := slices.IndexFunc(n.children, func(child *need) bool { return child.name == name }); i >= 0 {
+		return n.children[i]
+	}
+	child := &need{name: name, dottedName: name}
+	if n.dottedName != "" {
+		child.dottedName = n.dottedName + "." + name
+	}
+	n.children = append(n.children, child)
+	return child
 }
 
 // childFor returns the need that a name may stand for, or nil. An exact match among the names

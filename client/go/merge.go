@@ -5,14 +5,12 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
-
-	pb "partitiond/partitiondv1"
 )
 
 const maxFaults = 1000
 
 // merge joins the answers for consecutive batches of the rows.
-func merge(answers []*answer, changed [][]string, rows source) (*Result, error) {
+func merge(answers []*answer, changed [][]string, rows *contextRows) (*Result, error) {
 	for i, a := range answers[1:] {
 		a.writeStart = answers[i].writeStart + answers[i].writeCount()
 	}
@@ -20,21 +18,16 @@ func merge(answers []*answer, changed [][]string, rows source) (*Result, error) 
 		SpecID:        answers[0].reply.SpecId,
 		SortOrderID:   answers[0].reply.GetSortOrderId(),
 		Groups:        mergeGroups(answers),
-		AbsentColumns: absentColumns(answers),
+		AbsentColumns: absentColumns(repliesOf(answers)),
+		Now:           rows.now(),
 		rowCount:      rows.rowCount(),
 	}
 	for _, a := range answers {
-		for _, row := range a.reply.BadRows.GetRows() {
-			result.BadRows = append(result.BadRows, int64(a.start)+int64(row))
-		}
-		faults := a.reply.BadRows.GetFaults()
-		for _, fault := range faults[:min(len(faults), maxFaults-len(result.Faults))] {
-			result.Faults = append(result.Faults, Fault{int64(a.start) + int64(fault.Row), fault.Column, fault.Cause})
-		}
+		result.BadRows, result.Faults = appendBadRows(result.BadRows, result.Faults, a.reply, a.start)
 	}
 	result.addRowsToWrite(answers)
 	for _, path := range changed {
-		values, err := wholeColumn(answers, path, rows)
+		values, err := wholeColumn(answers, path, rows.source)
 		if err != nil {
 			return nil, err
 		}
@@ -80,20 +73,24 @@ func idAt(ids *array.Int32, row int) int32 {
 	return ids.Value(row)
 }
 
-// absentColumns lists the columns that no batch had.
-func absentColumns(answers []*answer) []string {
-	var absent []string
-	for _, a := range answers {
-		absent = append(absent, a.reply.AbsentColumns...)
+func repliesOf(answers []*answer) []rowReply {
+	replies := make([]rowReply, len(answers))
+	for i, a := range answers {
+		replies[i] = a.reply
 	}
-	slices.Sort(absent)
-	return slices.DeleteFunc(slices.Compact(absent), func(name string) bool {
-		return slices.ContainsFunc(answers, func(a *answer) bool { return hasColumn(a.reply, name) })
-	})
+	return replies
 }
 
-func hasColumn(reply *pb.PartitionResult, name string) bool {
-	return !slices.Contains(reply.AbsentColumns, name) && !slices.Contains(reply.UndecidedColumns, name)
+// appendBadRows adds those of a batch that begins at the row start.
+func appendBadRows(rows []int64, faults []Fault, reply rowReply, start int) ([]int64, []Fault) {
+	for _, row := range reply.GetBadRows().GetRows() {
+		rows = append(rows, int64(start)+int64(row))
+	}
+	listed := reply.GetBadRows().GetFaults()
+	for _, fault := range listed[:min(len(listed), maxFaults-len(faults))] {
+		faults = append(faults, Fault{int64(start) + int64(fault.Row), fault.Column, fault.Cause})
+	}
+	return rows, faults
 }
 
 // changedPaths lists the columns that some batch changed.

@@ -2,34 +2,41 @@ package partitiond
 
 import (
 	"context"
-	"errors"
 	"slices"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
 	pb "partitiond/partitiondv1"
 )
 
 // An Option says how to read the rows of one call, or what to return.
-type Option func(*pb.PartitionOptions)
+type Option func(*callOptions)
+
+type callOptions struct {
+	*pb.PartitionOptions
+	now             *time.Time
+	metadata        string
+	metadataColumns arrow.RecordBatch
+	timeUnit        pb.TimeUnit
+}
 
 // InZone names an IANA zone or an offset. With it, wall-clock timestamps may go to a column with a
 // zone, and instants to a column without one.
 func InZone(zone string) Option {
-	return func(o *pb.PartitionOptions) { o.Read.Zone = zone }
+	return func(o *callOptions) { o.Read.Zone = zone }
 }
 
 // MayBeAbsent lists the dotted names of columns that the data may lack. Such a column takes its
 // write default, or else null.
 func MayBeAbsent(names ...string) Option {
-	return func(o *pb.PartitionOptions) { o.Read.MayBeAbsent = append(o.Read.MayBeAbsent, names...) }
+	return func(o *callOptions) { o.Read.MayBeAbsent = append(o.Read.MayBeAbsent, names...) }
 }
 
 // ReportBadRows lists the rows that cannot be placed in the result, and places the rest. Without
 // it, the first such row fails the call with [ErrBadRow].
 func ReportBadRows() Option {
-	return func(o *pb.PartitionOptions) { o.Read.BadRows = pb.BadRowPolicy_BAD_ROW_POLICY_REPORT }
+	return func(o *callOptions) { o.Read.BadRows = pb.BadRowPolicy_BAD_ROW_POLICY_REPORT }
 }
 
 // A PartitionJSON is a Paimon partition: a JSON object with a member for each partition column,
@@ -38,64 +45,57 @@ type PartitionJSON = string
 
 // BucketCount gives the number of fixed buckets in a Paimon partition that differs from its table.
 func BucketCount(partition PartitionJSON, count int32) Option {
-	return func(o *pb.PartitionOptions) {
+	return func(o *callOptions) {
 		o.BucketCounts = append(o.BucketCounts, &pb.BucketCount{PartitionJson: partition, Count: count})
 	}
 }
 
 // WriterCount also returns which of this many parallel Paimon writers takes each row.
 func WriterCount(count uint32) Option {
-	return func(o *pb.PartitionOptions) { o.WriterCount = count }
+	return func(o *callOptions) { o.WriterCount = count }
 }
 
 // Partition groups a record batch's rows by partition. Like its siblings, it takes any number of
 // rows, sends only the columns that the spec needs, and answers for all of the rows or for none.
 func (c *Client) Partition(ctx context.Context, spec *Spec, batch arrow.RecordBatch, options ...Option) (*Result, error) {
-	table := array.NewTableFromRecords(batch.Schema(), []arrow.RecordBatch{batch})
-	defer table.Release()
-	return c.partitionColumns(ctx, spec, table, batch.NumRows(), options)
+	return c.partition(ctx, spec, batch, options)
 }
 
 // PartitionTable is [Client.Partition] for a table.
 func (c *Client) PartitionTable(ctx context.Context, spec *Spec, table arrow.Table, options ...Option) (*Result, error) {
-	return c.partitionColumns(ctx, spec, table, table.NumRows(), options)
-}
-
-// The count is given apart because a table made from a batch with no columns has no rows.
-func (c *Client) partitionColumns(ctx context.Context, spec *Spec, table arrow.Table, count int64, options []Option) (*Result, error) {
-	needs, err := c.needsOf(ctx, spec)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := newArrowRows(table, int(count), &needs.rows)
-	if err != nil {
-		return nil, err
-	}
-	return c.newJob(spec, rows, makeOptions(options)).run(ctx)
+	return c.partition(ctx, spec, table, options)
 }
 
 // PartitionRows is [Client.Partition] for a slice of structs, of maps with string keys, or of
 // pointers to either. A struct's field is named by its json tag, if it has one.
 func (c *Client) PartitionRows(ctx context.Context, spec *Spec, rows any, options ...Option) (*Result, error) {
+	return c.partition(ctx, spec, plainData{rows}, options)
+}
+
+// PartitionJSONLines is [Client.Partition] for JSON Lines. The lines are sent whole.
+func (c *Client) PartitionJSONLines(ctx context.Context, spec *Spec, text []byte, options ...Option) (*Result, error) {
+	return c.partition(ctx, spec, text, options)
+}
+
+func (c *Client) partition(ctx context.Context, spec *Spec, data any, options []Option) (*Result, error) {
 	needs, err := c.needsOf(ctx, spec)
 	if err != nil {
 		return nil, err
 	}
 	made := makeOptions(options)
-	plain, err := newPlainRows(rows, &needs.rows, made.Read.Zone != "")
+	given, err := sourceOf(data, &needs.rows, made.Read.Zone != "")
 	if err != nil {
 		return nil, err
 	}
-	return c.newJob(spec, plain, made).run(ctx)
+	rows, err := inContext(given, needs.description, made)
+	if err != nil {
+		return nil, err
+	}
+	return (&job{c, spec.message, made.PartitionOptions, rows, absences{}}).run(ctx)
 }
 
-// PartitionJSONLines is [Client.Partition] for JSON Lines. The lines are sent whole.
-func (c *Client) PartitionJSONLines(ctx context.Context, spec *Spec, text []byte, options ...Option) (*Result, error) {
-	return c.newJob(spec, newJSONLines(text), makeOptions(options)).run(ctx)
-}
-
-func makeOptions(options []Option) *pb.PartitionOptions {
-	made := &pb.PartitionOptions{Packed: true, Read: &pb.ReadOptions{}}
+func makeOptions(options []Option) *callOptions {
+	made := &callOptions{PartitionOptions: &pb.PartitionOptions{Packed: true, Read: &pb.ReadOptions{}}}
 	for _, apply := range options {
 		apply(made)
 	}
@@ -107,13 +107,8 @@ type job struct {
 	client  *Client
 	spec    *pb.Spec
 	options *pb.PartitionOptions
-	rows    source
-	// The refusals for columns that some batch lacked, by dotted name.
-	missingSoFar map[string]error
-}
-
-func (c *Client) newJob(spec *Spec, rows source, options *pb.PartitionOptions) *job {
-	return &job{c, spec.message, options, rows, map[string]error{}}
+	rows    *contextRows
+	missing absences
 }
 
 func (j *job) run(ctx context.Context) (*Result, error) {
@@ -121,10 +116,8 @@ func (j *job) run(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range absentColumns(answers) {
-		if err := j.missingSoFar[name]; err != nil {
-			return nil, err
-		}
+	if err := j.missing.check(repliesOf(answers)); err != nil {
+		return nil, err
 	}
 	changed := changedPaths(answers)
 	if answers, err = j.withColumns(ctx, answers, changed); err != nil {
@@ -149,21 +142,12 @@ func (j *job) ask(ctx context.Context, batch *pb.Batch, part span) (*answer, err
 	isSplit := part.len() < j.rows.rowCount()
 	j.options.SortKeys = isSplit && j.spec.GetOrder() != nil
 	request := &pb.PartitionRequest{Spec: j.spec, Options: j.options, Batch: batch}
-	for {
-		var reply pb.PartitionResponse
-		err := j.client.call(ctx, "Partition", request, &reply)
-		if err == nil {
-			return readAnswer(reply.Result, part, j.options.SortKeys)
-		}
-		// A JSON key is missing only if every row lacks it, and that is known only at the end.
-		var refusal *Error
-		if !isSplit || batch.GetColumns() != nil || !errors.As(err, &refusal) ||
-			refusal.Reason != ErrMissingColumn || slices.Contains(j.options.Read.MayBeAbsent, refusal.Field) {
-			return nil, err
-		}
-		j.missingSoFar[refusal.Field] = err
-		j.options.Read.MayBeAbsent = append(j.options.Read.MayBeAbsent, refusal.Field)
+	var reply pb.PartitionResponse
+	call := func() error { return j.client.call(ctx, "Partition", request, &reply) }
+	if err := j.missing.ask(batch, isSplit, j.options.Read, call); err != nil {
+		return nil, err
 	}
+	return readAnswer(reply.Result, part, j.options.SortKeys)
 }
 
 // withColumns asks again for each batch that did not return a column which another batch changed.

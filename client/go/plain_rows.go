@@ -3,6 +3,7 @@ package partitiond
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -67,6 +68,10 @@ func (p *plainRows) appendValue(text []byte, value reflect.Value, need *need) ([
 		return append(text, "null"...), nil
 	case need.icebergType != "":
 		return p.appendScalar(text, value, need)
+	case need.isMap && value.Kind() == reflect.Map:
+		return p.appendEntries(text, value, need.element)
+	case need.element != nil:
+		return p.appendList(text, value, need)
 	case value.Kind() == reflect.Struct:
 		return p.appendStruct(text, value, need)
 	case value.Kind() == reflect.Map && value.Type().Key().Kind() == reflect.String:
@@ -75,6 +80,45 @@ func (p *plainRows) appendValue(text []byte, value reflect.Value, need *need) ([
 		return nil, newError(ErrTypeMismatch, "a %s is not a struct or a map with string keys", value.Type())
 	}
 	return nil, unsupported(value, need)
+}
+
+func (p *plainRows) appendList(text []byte, list reflect.Value, column *need) ([]byte, *Error) {
+	if list.Kind() != reflect.Slice && list.Kind() != reflect.Array {
+		return nil, unsupported(list, column)
+	}
+	if list.Kind() == reflect.Slice && list.IsNil() {
+		return append(text, "null"...), nil
+	}
+	return p.appendArray(text, list.Len(), list.Index, column.element)
+}
+
+func (p *plainRows) appendArray(text []byte, count int, at func(int) reflect.Value, element *need) (_ []byte, err *Error) {
+	text = append(text, '[')
+	for i := range count {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		if text, err = p.appendValue(text, at(i), element); err != nil {
+			return nil, err
+		}
+	}
+	return append(text, ']'), nil
+}
+
+// appendEntries writes a map in the order of its keys' text, since Go's own order is random.
+func (p *plainRows) appendEntries(text []byte, object reflect.Value, entry *need) ([]byte, *Error) {
+	values := map[string]reflect.Value{}
+	for key, value := range object.Seq2() {
+		spelled, err := p.appendValue(nil, key, entry.child("key"))
+		if err != nil {
+			return nil, err
+		}
+		values[string(spelled)] = value
+	}
+	keys := slices.Sorted(maps.Keys(values))
+	text = fmt.Appendf(text, `{"keys":[%s],"values":`, strings.Join(keys, ","))
+	text, err := p.appendArray(text, len(keys), func(i int) reflect.Value { return values[keys[i]] }, entry.child("value"))
+	return append(text, '}'), err
 }
 
 // indirect follows pointers and interfaces. The result is not valid if one is nil.

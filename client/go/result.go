@@ -1,6 +1,8 @@
 package partitiond
 
 import (
+	"time"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -19,8 +21,8 @@ type Result struct {
 	// Groups come in order of first appearance.
 	Groups []Group
 	// ChangedColumns are those in which the server changed a value, by a default, by rounding or
-	// by a zone. The data file must hold these values, since they are the ones that were
-	// partitioned.
+	// by a zone, and all derived ones. The data file must hold these values, since they are the
+	// ones that were partitioned.
 	ChangedColumns []ChangedColumn
 	// AbsentColumns are those named in [MayBeAbsent] that the data lacked.
 	AbsentColumns []string
@@ -34,6 +36,8 @@ type Result struct {
 	SourceRows []int64
 	// Kinds has each row's kind from an [Assigner]: "+I", "-U", "+U" or "-D". Nil means all are "+I".
 	Kinds []string
+	// Now is what NOW() was, if it is called. Pass it to [At] to repeat the result.
+	Now time.Time
 
 	rowCount   int
 	kindColumn string

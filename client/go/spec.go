@@ -98,5 +98,5 @@ func (s *Spec) ordered(kind pb.OrderKind, axes []Axis) *Spec {
 		}
 		order.Columns = append(order.Columns, column)
 	}
-	return &Spec{message: &pb.Spec{Table: s.message.GetTable(), Order: order}}
+	return &Spec{message: &pb.Spec{Table: s.message.GetTable(), Order: order, Derivation: s.message.GetDerivation()}}
 }

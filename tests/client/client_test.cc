@@ -92,6 +92,27 @@ TEST_F(ClientTest, EveryBuilderMatchesItsType) {
       "i=1/l=null/f=1.5/g=2.5/d=1970-01-02/t_day=1970-01-02/z_day=1970-01-02/b=YWI%3D/o.s=ab");
 }
 
+TEST_F(ClientTest, EvaluatesListsInContext) {
+  const std::array<std::int32_t, 3> offsets = {0, 2, 3};
+  const std::array<std::int64_t, 3> elements = {1, 2, 3};
+  const std::array<std::int64_t, 2> weights = {10, 100};
+  v1::Derivation derivation;
+  derivation.set_input_columns("a list<long>");
+  derivation.set_metadata_columns("weight long, base long");
+  derivation.add_columns()->set_expression(
+      "EXPLODE_OUTER($a) * METADATA('weight') + METADATA('base')");
+  derivation.add_columns()->set_expression("NOW()");
+  const auto result = client_->Evaluate(
+      derivation, InContext(std::vector{ListColumn("a", offsets, LongColumn("item", elements))},
+                            {.now_nanos = 7000,
+                             .metadata_json = R"({"base": 5})",
+                             .metadata_columns = {LongColumn("weight", weights)}}));
+  ASSERT_TRUE(result.ok()) << result.status();
+  EXPECT_THAT(result->columns(0).list().longs().values(), ElementsAre(15, 25, 305));
+  EXPECT_THAT(result->columns(1).list().timestamps().values(), ElementsAre(7, 7, 7));
+  EXPECT_THAT(result->source_rows().list().longs().values(), ElementsAre(0, 0, 1));
+}
+
 TEST_F(ClientTest, ALargeBatchComesBackPacked) {
   std::vector<std::int64_t> ids(1'500'000);  // its reply is over gRPC's default limit of 4 MiB
   ids[7] = 34;

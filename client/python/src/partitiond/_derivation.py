@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 
@@ -17,7 +17,7 @@ from partitiond._values import PythonValues
 from partitiond.v1 import derivation_pb2
 
 # Columns in the short form, an Arrow schema, or an Iceberg schema as JSON text or parsed JSON.
-Inputs = str | pa.Schema | Mapping[str, Any]
+Inputs: TypeAlias = str | pa.Schema | Mapping[str, Any]
 
 
 @dataclass(frozen=True)

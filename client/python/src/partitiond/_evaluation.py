@@ -92,7 +92,7 @@ def evaluate(
 
 def _joined(replies: Sequence[result_pb2.Evaluation], now_nanos: int | None) -> Evaluation:
     *starts, row_count = itertools.accumulate((r.row_count for r in replies), initial=0)
-    first_rows = np.array(starts, np.uint32 if row_count <= 2**32 else np.uint64)
+    first_rows: Indexes = np.array(starts, np.uint32 if row_count <= 2**32 else np.uint64)
     source_rows = None
     if replies[0].HasField("source_rows"):
         source_rows = np.concatenate(

@@ -33,7 +33,7 @@ def _name(kind: pa.DataType) -> str:
         if kind in kinds:
             return name
     if pa.types.is_timestamp(kind):
-        return "timestamp" + "tz" * bool(kind.tz) + "_ns" * (kind.unit == "ns")
+        return ("timestamptz" if kind.tz else "timestamp") + ("_ns" if kind.unit == "ns" else "")
     if pa.types.is_decimal(kind) and 0 <= kind.scale <= min(kind.precision, _MAX_PRECISION):
         return f"decimal({min(kind.precision, _MAX_PRECISION)}, {kind.scale})"
     if pa.types.is_fixed_size_binary(kind):

@@ -1,0 +1,180 @@
+package partitiond
+
+import (
+	"context"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	pb "partitiond/partitiondv1"
+)
+
+// A Function is a built-in one. Its first name is the usual one.
+type Function = pb.FunctionInfo
+
+// Functions lists the functions that expressions can call.
+func (c *Client) Functions(ctx context.Context) ([]*Function, error) {
+	var reply pb.ListFunctionsResponse
+	err := c.call(ctx, "ListFunctions", &pb.ListFunctionsRequest{}, &reply)
+	return reply.Functions, err
+}
+
+// An Evaluation is the values of expressions. Its arrays need no Release.
+type Evaluation struct {
+	// Names and Columns have an entry for each expression. Bad rows are null.
+	Names   []string
+	Columns []*arrow.Chunked
+	// SourceRows has, with EXPLODE_OUTER, the caller's row for each row of the columns.
+	SourceRows []int64
+	// These are as in [Result].
+	AbsentColumns []string
+	BadRows       []int64
+	Faults        []Fault
+	Now           time.Time
+}
+
+// InMicroseconds has [Client.Evaluate] round times and timestamps down to microseconds. Without it,
+// a column in which some value has finer digits is in nanoseconds.
+func InMicroseconds() Option {
+	return func(o *callOptions) { o.timeUnit = pb.TimeUnit_TIME_UNIT_MICROSECONDS }
+}
+
+// Evaluate computes expressions for each row. The data is as for an [Assigner], or nil to compute
+// them once. If the derivation has no inputs, those of Arrow data are its schema's.
+func (c *Client) Evaluate(ctx context.Context, derivation *Derivation, data any, options ...Option) (*Evaluation, error) {
+	spec := (&Spec{}).WithDerivation(derivation)
+	derivation = spec.message.Derivation
+	if typed, ok := data.(interface{ Schema() *arrow.Schema }); ok && derivation != nil && derivation.Inputs == nil {
+		derivation.Inputs = &pb.Derivation_InputColumns{InputColumns: columnsText(typed.Schema().Fields())}
+	}
+	if data == nil {
+		data = []byte("{}")
+	}
+	needs, err := c.needsOf(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	made := makeOptions(options)
+	given, err := sourceOf(data, &needs.rows, made.Read.Zone != "")
+	if err != nil {
+		return nil, err
+	}
+	rows, err := inContext(given, needs.description, made)
+	if err != nil {
+		return nil, err
+	}
+	result, missing := &Evaluation{Now: rows.now()}, absences{}
+	parts := make([][]*pb.ArrowData, len(derivation.GetColumns()))
+	var replies []rowReply
+	err = c.inBatches(rows, span{0, rows.rowCount()}, func(batch *pb.Batch, part span) error {
+		var response pb.EvaluateResponse
+		request := &pb.EvaluateRequest{
+			Derivation: derivation, Batch: batch,
+			Options: &pb.EvaluateOptions{Read: made.Read, Packed: true, TimeUnit: made.timeUnit},
+		}
+		call := func() error { return c.call(ctx, "Evaluate", request, &response) }
+		if err := missing.ask(batch, part.len() < rows.rowCount(), made.Read, call); err != nil {
+			return err
+		}
+		replies = append(replies, response.Evaluation)
+		return result.add(response.Evaluation, part, parts)
+	})
+	if err == nil {
+		err = missing.check(replies)
+	}
+	for i := 0; err == nil && i < len(parts); i++ {
+		err = result.addColumn(needs.description.DerivedColumns[i].Name, parts[i])
+	}
+	if err != nil {
+		return nil, err
+	}
+	result.AbsentColumns = absentColumns(replies)
+	return result, nil
+}
+
+// add takes one batch's reply, and appends its columns to parts.
+func (e *Evaluation) add(reply *pb.Evaluation, part span, parts [][]*pb.ArrowData) error {
+	length := part.len()
+	if data := reply.GetSourceRows().GetArrow(); data != nil {
+		var d decoder
+		length = int(data.Length)
+		sources := decode[*array.Int32](&d, data, length)
+		if d.err != nil {
+			return d.err
+		}
+		for _, row := range sources.Int32Values() {
+			e.SourceRows = append(e.SourceRows, int64(part.start)+int64(row))
+		}
+	}
+	isMisfit := func(column *pb.Column) bool {
+		return column.GetArrow() == nil || column.GetArrow().Length != uint64(length)
+	}
+	if int(reply.GetRowCount()) != part.len() || len(reply.GetColumns()) != len(parts) ||
+		slices.ContainsFunc(reply.GetColumns(), isMisfit) {
+		return newError(ErrBadReply, "the reply's columns do not fit the %d rows sent", part.len())
+	}
+	for i, column := range reply.GetColumns() {
+		parts[i] = append(parts[i], column.GetArrow())
+	}
+	e.BadRows, e.Faults = appendBadRows(e.BadRows, e.Faults, reply, part.start)
+	return nil
+}
+
+func (e *Evaluation) addColumn(name string, parts []*pb.ArrowData) error {
+	if !toOneUnit(parts) {
+		return columnError(ErrTypeMismatch, &need{dottedName: name},
+			"it has nanoseconds, and years too far to count in them; use InMicroseconds")
+	}
+	var d decoder
+	chunks := make([]arrow.Array, len(parts))
+	for i, data := range parts {
+		if chunks[i] = decode[arrow.Array](&d, data, int(data.Length)); d.err != nil {
+			return d.err
+		}
+		if !arrow.TypeEqual(chunks[i].DataType(), chunks[0].DataType()) {
+			return newError(ErrBadReply, "the replies differ in the type of %q", name)
+		}
+	}
+	e.Names, e.Columns = append(e.Names, name), append(e.Columns, arrow.NewChunked(chunks[0].DataType(), chunks))
+	return nil
+}
+
+// toOneUnit puts all parts in nanoseconds wherever one is. It is false if a value does not fit.
+func toOneUnit(parts []*pb.ArrowData) bool {
+	for i := range parts[0].GetChildren() {
+		var children []*pb.ArrowData
+		for _, part := range parts {
+			if i < len(part.GetChildren()) {
+				children = append(children, part.Children[i].GetArrow())
+			}
+		}
+		if !toOneUnit(children) {
+			return false
+		}
+	}
+	isIn := func(data *pb.ArrowData, unit string) bool {
+		return len(data.GetBuffers()) == 2 && (data.Format == "tt"+unit || strings.HasPrefix(data.Format, "ts"+unit))
+	}
+	if !slices.ContainsFunc(parts, func(part *pb.ArrowData) bool { return isIn(part, "n") }) {
+		return true
+	}
+	for _, part := range parts {
+		if !isIn(part, "u") {
+			continue
+		}
+		part.Format = strings.Replace(part.Format, "u", "n", 1)
+		counts, valid := arrow.GetData[int64](part.Buffers[1].GetData()), part.Buffers[0].GetData()
+		for row, count := range counts {
+			isNull := row/8 < len(valid) && valid[row/8]>>(row%8)&1 == 0
+			if !isNull && (count > math.MaxInt64/1000 || count < math.MinInt64/1000) {
+				return false
+			}
+			counts[row] *= 1000
+		}
+	}
+	return true
+}
