@@ -86,6 +86,16 @@ func TestDerivedColumnsArePartitionedAndStored(t *testing.T) {
 	})
 }
 
+func TestADerivedMemberMakesItsStructPresent(t *testing.T) {
+	kind := arrow.StructOf(arrow.Field{Name: "zip", Type: arrow.PrimitiveTypes.Int32, Nullable: true})
+	batch := batchOf("geo", arrayOf(kind, `[{"zip":7},null]`))
+	spec := partitiond.ShortSpec("geo struct<zip int, city string>", "geo.city", "").
+		WithDerivation(partitiond.Derive("", `COALESCE(CHAR($geo.zip), 'none') AS "geo.city"`))
+	rows := must(must(newClient(t).Partition(t.Context(), spec, batch)).RowsToWrite(batch))
+	equal(t, rows.Column(0).ValueStr(0), `{"city":"7","zip":7}`)
+	equal(t, rows.Column(0).ValueStr(1), `{"city":"none","zip":null}`)
+}
+
 func TestAnAssignerLoadsStoredKeysAndDerivesNewOnes(t *testing.T) {
 	spec := paimonTable(`"id"`, `"bucket":"-1",`).
 		WithDerivation(partitiond.Derive("raw string", "BIGINT($raw) AS id", "METADATA('topic') AS pt"))

@@ -3,16 +3,16 @@ package partitiond
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 )
 
 // RowsToWrite makes the batch that the groups' rows index, from the batch that was given. It has
-// ChangedColumns in place, which must be top-level ones, as all of Paimon's are. Any Kinds are in
-// the assigner's KindColumn, or else in a new column, "_row_kind". The caller releases it.
+// ChangedColumns in place. Any Kinds are in the assigner's KindColumn, or else in a new column,
+// "_row_kind". The caller releases it.
 func (r *Result) RowsToWrite(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
 	if batch.NumRows() != int64(r.rowCount) {
 		return nil, newError(ErrInvalidRequest, "the result is for %d rows, not %d", r.rowCount, batch.NumRows())
@@ -28,25 +28,6 @@ func (r *Result) RowsToWrite(batch arrow.RecordBatch) (arrow.RecordBatch, error)
 			pieces[i] = append(pieces[i], piece)
 		}
 	}
-	put := func(name string, chunks ...arrow.Array) {
-		names, wanted := fieldNames(fields), need{children: []*need{{name: name}}}
-		i := slices.IndexFunc(names, func(given string) bool { return wanted.childFor(given, names) != nil })
-		if i < 0 {
-			i, fields, pieces = len(fields), append(fields, arrow.Field{Name: name}), append(pieces, nil)
-		}
-		fields[i].Type, fields[i].Nullable, pieces[i] = chunks[0].DataType(), true, chunks
-	}
-	for _, column := range r.ChangedColumns {
-		if len(column.Path) > 1 {
-			return nil, newError(ErrInvalidRequest, "the changed column %q is in a struct", strings.Join(column.Path, "."))
-		}
-		put(column.Path[0], column.Values.Chunks()...)
-	}
-	if r.Kinds != nil {
-		kinds := array.NewStringBuilder(memory.NewGoAllocator())
-		kinds.AppendValues(r.Kinds, nil)
-		put(cmp.Or(r.kindColumn, "_row_kind"), kinds.NewArray())
-	}
 	columns := make([]arrow.Array, len(fields))
 	for i, field := range fields {
 		column, err := join(pieces[i], &need{dottedName: field.Name})
@@ -56,8 +37,73 @@ func (r *Result) RowsToWrite(batch arrow.RecordBatch) (arrow.RecordBatch, error)
 		defer column.Release()
 		columns[i] = column
 	}
+	for _, column := range r.ChangedColumns {
+		values, err := join(column.Values.Chunks(), &need{dottedName: column.Path[0]})
+		if err != nil {
+			return nil, err
+		}
+		fields, columns = withColumn(fields, columns, column.Path, values)
+	}
+	if r.Kinds != nil {
+		kinds := array.NewStringBuilder(memory.NewGoAllocator())
+		kinds.AppendValues(r.Kinds, nil)
+		fields, columns = withColumn(fields, columns, []string{cmp.Or(r.kindColumn, "_row_kind")}, kinds.NewArray())
+	}
 	metadata := batch.Schema().Metadata()
 	return array.NewRecordBatch(arrow.NewSchema(fields, &metadata), columns, count), nil
+}
+
+// withColumn replaces or adds the column at path, which runs down through structs.
+func withColumn(fields []arrow.Field, columns []arrow.Array, path []string, values arrow.Array) ([]arrow.Field, []arrow.Array) {
+	names, wanted := fieldNames(fields), need{children: []*need{{name: path[0]}}}
+	i := slices.IndexFunc(names, func(given string) bool { return wanted.childFor(given, names) != nil })
+	if i < 0 {
+		i, fields, columns = len(fields), append(fields, arrow.Field{Name: path[0]}), append(columns, nil)
+	}
+	if len(path) > 1 {
+		parent, _ := columns[i].(*array.Struct)
+		values = withMember(parent, path[1:], values)
+	}
+	fields[i].Type, fields[i].Nullable, columns[i] = values.DataType(), true, values
+	return fields, columns
+}
+
+// withMember gives a struct, which may be nil, a member. The struct is present wherever that is.
+func withMember(parent *array.Struct, path []string, values arrow.Array) arrow.Array {
+	isPresent := func(row int) bool { return parent != nil && parent.IsValid(row) }
+	var fields []arrow.Field
+	var members []arrow.Array
+	if parent != nil {
+		fields = parent.DataType().(*arrow.StructType).Fields()
+		for i := range fields {
+			members = append(members, masked(parent.Field(i), isPresent))
+		}
+	}
+	fields, members = withColumn(fields, members, path, values)
+	children := make([]arrow.ArrayData, len(members))
+	for i, member := range members {
+		children[i] = member.Data()
+	}
+	whole := array.NewData(arrow.StructOf(fields...), values.Len(), []*memory.Buffer{nil}, children, 0, 0)
+	return masked(array.MakeFromData(whole), func(row int) bool { return isPresent(row) || values.IsValid(row) })
+}
+
+// masked is the array with nulls in the rows that are not kept.
+func masked(values arrow.Array, isKept func(row int) bool) arrow.Array {
+	data := values.Data().(*array.Data)
+	if layout := data.DataType().Layout().Buffers; len(layout) == 0 || layout[0].Kind != arrow.KindBitmap {
+		return values
+	}
+	bitmap := make([]byte, (data.Offset()+data.Len()+7)/8)
+	for row := range data.Len() {
+		bitutil.SetBitTo(bitmap, data.Offset()+row, isKept(row) && values.IsValid(row))
+	}
+	buffers := slices.Concat([]*memory.Buffer{memory.NewBufferBytes(bitmap)}, data.Buffers()[1:])
+	made := array.NewData(data.DataType(), data.Len(), buffers, data.Children(), array.UnknownNullCount, data.Offset())
+	if encoded, isEncoded := values.(*array.Dictionary); isEncoded {
+		made.SetDictionary(encoded.Dictionary().Data())
+	}
+	return array.MakeFromData(made)
 }
 
 // sourceRuns is the source rows as runs of consecutive ones. There is at least one run.
