@@ -68,7 +68,9 @@ func TestRepliesAreCheckedWhole(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			client := connect(t, address, intercept(func(_, reply proto.Message, call func() error) error {
 				err := call()
-				damage(reply.(*pb.PartitionResponse).Result)
+				if answer, ok := reply.(*pb.PartitionResponse); ok {
+					damage(answer.Result)
+				}
 				return err
 			}))
 			_, err := client.PartitionJSONLines(t.Context(), byID, []byte("{\"id\": 1}\n{\"id\": 2}"))

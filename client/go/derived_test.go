@@ -65,9 +65,9 @@ func TestSplitCallsShareTheirContextAndUnit(t *testing.T) {
 	wholeAndSplit(t, func(t *testing.T, client *partitiond.Client) {
 		result := must(client.Evaluate(t.Context(), derivation, rows, partitiond.At(now), partitiond.ReportBadRows(),
 			partitiond.MetadataColumns(topics), partitiond.Metadata(`{"filename":"f"}`)))
-		equal(t, texts(result.Columns[0])[1], "1970-01-01T00:00:00.000002Z")
-		equal(t, texts(result.Columns[0])[3], "1970-01-01T00:00:00.000003001Z")
-		equal(t, texts(result.Columns[1])[3], "2025-03-01T09:30:00Z")
+		equal(t, texts(result.Columns[0])[1], "1970-01-01T00:00:00.000002")
+		equal(t, texts(result.Columns[0])[3], "1970-01-01T00:00:00.000003001")
+		equal(t, texts(result.Columns[1])[3], "2025-03-01T09:30:00")
 		equal(t, texts(result.Columns[2]), []string{"a", "b", "(null)", "d"})
 		equal(t, texts(result.Columns[3]), []string{"f", "f", "(null)", "f"})
 		equal(t, result.BadRows, []int64{2})

@@ -60,6 +60,16 @@ def test_the_short_form_partitions_by_expressions(client):
     assert result.rows_to_write(VISITS)["derived_2"].to_pylist() == DOMAINS
 
 
+def test_a_stream_partitions_by_expressions(ctl):
+    table = ["--columns", "seen string, url string", "--by", f"day({SEEN}), bucket(64, {DOMAIN})"]
+    rows = "\n".join(map(json.dumps, VISITS.to_pylist()))
+    run = ctl("partition", *table, "--output", "json", "--batch-bytes", "1", rows=rows)
+    groups = map(json.loads, run.stdout.splitlines())
+    assert [(list(g["partition"].values()), g["rows"]) for g in groups] == [
+        ([day.isoformat(), bucket], rows) for (day, bucket), rows in visit_groups()
+    ]
+
+
 def test_a_real_table_stores_what_was_partitioned(client, tmp_path):
     columns = {"id": LongType(), "ts": TimestamptzType(), "domain": StringType()}
     table = create_table(tmp_path, columns, ["day ts", "bucket[64] domain"])

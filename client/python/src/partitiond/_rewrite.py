@@ -39,5 +39,7 @@ def with_column(table: pa.Table, path: tuple[str, ...], values: pa.ChunkedArray)
         values = pa.StructArray.from_arrays(arrays, members.column_names, mask=mask)
     if position is None:
         # A table with no columns has no length to append to.
-        return table.append_column(path[0], values) if table.columns else pa.table([values], path[:1])
+        return (
+            table.append_column(path[0], values) if table.columns else pa.table([values], path[:1])
+        )
     return table.set_column(position, table.column_names[position], values)
