@@ -333,7 +333,7 @@ class Reader {
 
   Cause ResolveHour() {
     if (!fields_.IsAbsentOrWithin(kClockHour, 0, 24) ||
-        !fields_.IsAbsentOrWithin(kHourOfHalf, 0, 11) ||
+
         !fields_.IsAbsentOrWithin(kClockHourOfHalf, 0, 12))
       return kNoSuchTime;
     if ((fields_.Has(kClockHour) && !fields_.Put(kHour, fields_.Get(kClockHour) % 24)) ||
@@ -341,6 +341,7 @@ class Reader {
          !fields_.Put(kHourOfHalf, fields_.Get(kClockHourOfHalf) % 12)))
       return kFieldsDisagree;
     if (!fields_.Has(kHalfOfDay) || !fields_.Has(kHourOfHalf)) return nullptr;
+    if (!fields_.IsAbsentOrWithin(kHourOfHalf, 0, 11)) return kNoSuchTime;
     return fields_.Put(kHour, (12 * (fields_.Get(kHalfOfDay) - 1)) + fields_.Get(kHourOfHalf))
                ? nullptr
                : kFieldsDisagree;
@@ -349,15 +350,23 @@ class Reader {
   Cause ResolveTime() {
     if (const Cause cause = ResolveHour()) return cause;
     if (!fields_.IsAbsentOrWithin(kNanos, 0, kNanosPerSecond - 1)) return kNoSuchTime;
-    const bool is_whole = fields_.Has(kHour) && (fields_.Has(kMinute) || !fields_.Has(kSecond)) &&
-                          (fields_.Has(kSecond) || !fields_.Has(kNanos));
+    if (!fields_.Has(kHour)) {
+      return fields_.IsAbsentOrWithin(kHourOfHalf, 0, 11) &&
+                     fields_.IsAbsentOrWithin(kMinute, 0, 59) &&
+                     fields_.IsAbsentOrWithin(kSecond, 0, 59)
+                 ? nullptr
+                 : kNoSuchTime;
+    }
+    // With a unit left out, Java neither makes a time nor checks the other units.
+    if ((fields_.Has(kSecond) && !fields_.Has(kMinute)) ||
+        (fields_.Has(kNanos) && !fields_.Has(kSecond)))
+      return nullptr;
     Instant time{.nanos = fields_.Get(kNanos)};
-    const bool ends_day = is_whole && fields_.Get(kHour) == 24;
+    const bool ends_day = fields_.Get(kHour) == 24;
     const std::int64_t hour = ends_day ? 0 : fields_.Get(kHour);
     if (!ToSeconds(hour, fields_.Get(kMinute), fields_.Get(kSecond), time.seconds) ||
         (ends_day && (time.seconds != 0 || time.nanos != 0)))
       return kNoSuchTime;
-    if (!is_whole) return nullptr;
     if (ends_day) time.seconds = kSecondsPerDay;
     time_ = time;
     return fields_.Allows(kHalfOfDay, (hour / 12) + 1) && fields_.Allows(kHourOfHalf, hour % 12)
