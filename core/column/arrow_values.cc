@@ -153,8 +153,10 @@ class NestedArrowReader {
         lists.Reject(row, rows.count, kListTooLong);
         list = {};
       }
-      if (list.size() == 0) continue;
-      window = {std::min(window.begin, list.begin), std::max(window.end, list.end)};
+      // An empty list may lie anywhere. Masks leave it out without a branch.
+      const std::uint32_t if_empty = list.size() == 0 ? ~0U : 0;
+      window = {std::min(window.begin, list.begin | if_empty),
+                std::max(window.end, list.end & ~if_empty)};
       resolved += list.size();
     }
     if (resolved == 0) window = {};
@@ -163,9 +165,10 @@ class NestedArrowReader {
       return LimitError("the number of its elements", context_.limits.max_column_bytes,
                         "max-column-bytes");
     }
-    for (Range& list : ranges) {
-      list = list.size() == 0 ? Range{} : Range{list.begin - window.begin, list.end - window.begin};
-    }
+    const auto within = [window](std::uint32_t at) {
+      return std::min(std::max(at, window.begin), window.end) - window.begin;
+    };
+    for (Range& list : ranges) list = {within(list.begin), within(list.end)};
     const ArrowRows held{rows.array.children.front(), window.begin, window.size(),
                          HeldElements(ranges, window.size())};
     PARTITIOND_ASSIGN_OR_RETURN(Judged elements, Read(held, type.children.front(),

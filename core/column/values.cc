@@ -16,6 +16,14 @@ void CheckElementCount(std::size_t count) {
   throw WorkStopped(Error(Reason::kLimitExceeded, "a column would pass 2^31 elements"));
 }
 
+bool AreEndToEnd(std::span<const Range> lists, std::size_t element_count) {
+  if (lists.empty()) return element_count == 0;
+  std::uint32_t gaps = lists.front().begin;
+  for (std::size_t row = 1; row < lists.size(); ++row)
+    gaps |= lists[row].begin ^ lists[row - 1].end;
+  return gaps == 0 && lists.back().end == element_count;
+}
+
 Column RepeatFirst(const Column& column, std::size_t count) {
   if (column.IsNull(0)) return Column::Nulls(column.type(), count);
   return VisitStorage(column.type(), [&]<class T>(T) {
@@ -138,17 +146,20 @@ Values Values::Repeat(std::size_t count) const {
 
 Values Values::Compact() const {
   const std::span<const Range> given = ranges();
+  if (validity().empty() && AreEndToEnd(given, elements().size())) return *this;
   Vector<Range> packed(size());
   std::size_t total = 0;
-  bool is_compact = true;
+  bool moves_elements = false;
   for (std::size_t row = 0; row < size(); ++row) {
+    const std::uint32_t count = IsNull(row) ? 0 : given[row].size();
+    moves_elements |= (count != 0) & (given[row].begin != total);
     packed[row].begin = total;
-    total += IsNull(row) ? 0 : given[row].size();
+    total += count;
     packed[row].end = total;
-    is_compact &= packed[row].begin == given[row].begin && packed[row].end == given[row].end;
   }
   CheckElementCount(total);
-  if (is_compact && total == elements().size()) return *this;
+  if (!moves_elements && total == elements().size())
+    return List(std::move(packed), elements(), validity());
   Vector<std::uint32_t> kept(total);
   for (std::size_t row = 0; row < size(); ++row)
     std::iota(kept.begin() + packed[row].begin, kept.begin() + packed[row].end, given[row].begin);

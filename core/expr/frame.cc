@@ -74,10 +74,17 @@ Values ForLambda(Frame& frame, const Values& arrays) {
 }
 
 Array<std::uint32_t> RowsOfElements(const Values& arrays) {
-  Vector<std::uint32_t> rows(arrays.elements().size());
+  // Filling a fixed number, of which the next array overwrites the spare, mispredicts no branch.
+  constexpr std::uint32_t kAtOnce = 16;
+  Vector<std::uint32_t> rows(arrays.elements().size() + kAtOnce);
   std::uint32_t row = 0;
-  for (const Range range : arrays.ranges())
-    std::fill(rows.begin() + range.begin, rows.begin() + range.end, row++);
+  for (const Range range : arrays.ranges()) {
+    std::uint32_t* const first = rows.data() + range.begin;
+    std::fill_n(first, kAtOnce, row);
+    if (range.size() > kAtOnce) std::fill_n(first, range.size(), row);
+    ++row;
+  }
+  rows.resize(arrays.elements().size());
   return rows;
 }
 

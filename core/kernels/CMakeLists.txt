@@ -1,5 +1,6 @@
 partitiond_library(kernels
-  SOURCES calendar.cc divide.cc hash.cc hilbert.cc scan.cc sort.cc target.cc text.cc utf8.cc
+  SOURCES calendar.cc divide.cc elementwise.cc hash.cc hilbert.cc scan.cc sort.cc target.cc
+    text.cc utf8.cc
   PUBLIC partitiond::base
   PRIVATE absl::strings hwy::hwy hwy::hwy_contrib simdjson::simdjson)
 

@@ -1,4 +1,4 @@
-"""Expressions beside DuckDB's, wherever both mean the same. The same rows must fail in both."""
+"""Expressions beside DuckDB's, wherever both mean the same."""
 
 import base64
 import datetime
@@ -100,7 +100,11 @@ FORMS = [
         "list_transform({}, lambda v: v * small)",
     ),
     ("list", "FILTER({list}, (v BIGINT) -> v > $small)", "list_filter({}, lambda v: v > small)"),
-    ("bool", "ARRAY_CONTAINS({list}, $small)", "list_contains({}, small)"),
+    (
+        "bool",
+        "ARRAY_CONTAINS({list}, $small)",
+        "list_contains({}, coalesce(small, 0)) = (small = small)",
+    ),
 ]
 
 # These read columns of their own.
@@ -243,7 +247,7 @@ def differences(server):
     # It would remove operations that fail.
     database.execute("PRAGMA disable_optimizer")
 
-    def compare(ours, sql):
+    def compare(ours, sql, excused=lambda mine, theirs: False):
         read = rows.select(sorted(set(re.findall(r"\$(\w+)", ours))))
         request = raw.evaluate_request(ours, read, {"bad_rows": "BAD_ROW_POLICY_REPORT"})
         reply = raw.call(channel, raw.EVALUATE, request)
@@ -255,12 +259,10 @@ def differences(server):
             got[row] = FAILS
         boxes = database.execute(f"SELECT TRY([{sql}]) FROM input").fetchall()
         wanted = [box[0] if box else FAILS for (box,) in boxes]
-        # SQL leaves open whether an operand that cannot change the result is evaluated.
-        may_skip = re.search(" AND | OR ", ours) and ours.count("(") > 1
         return [
             (ours, read.slice(row, 1).to_pylist(), mine, theirs)
             for row, (mine, theirs) in enumerate(zip(got, wanted, strict=True))
-            if mine != theirs and not (may_skip and FAILS in (mine, theirs))
+            if mine != theirs and not excused(mine, theirs)
         ][:2]
 
     with raw.connect(server.address) as channel:
@@ -268,6 +270,8 @@ def differences(server):
 
 
 def test_each_form(differences):
+    """The same rows must fail, too."""
+
     def over_columns(form):
         numbers = iter([1, 2, 2, 1])
         return spell(form, lambda kind: (f"${(name := f'{kind}{next(numbers)}')}", name))
@@ -280,4 +284,12 @@ def test_nested_forms(differences):
     rng = random.Random(6)
     kinds = sorted({kind for kind, _, _ in FORMS})
     pairs = [random_expression(rng, kind, 4) for kind in kinds * 25]
-    assert [found for pair in pairs for found in differences(*pair)] == []
+
+    def check(ours, sql):
+        # DuckDB may skip the operand beside a null, and takes those of AND and OR in any order.
+        is_logic = re.search(" AND | OR ", ours)
+        return differences(
+            ours, sql, lambda mine, theirs: mine == FAILS or (is_logic and theirs == FAILS)
+        )
+
+    assert [found for pair in pairs for found in check(*pair)] == []

@@ -43,6 +43,10 @@ bool Calculate(T a, T b, T& result) {
 template <char kOperation, class T>
 Column CalculateAll(Frame& frame, const OperandPair& operands) {
   Vector<T> results(frame.size());
+  if constexpr (kOperation == '*' && std::is_same_v<T, std::int64_t>) {
+    if (kernels::MultiplySmall(operands.left.values<T>(), operands.right.values<T>(), results))
+      return Column::Of(operands.left.type(), std::move(results), operands.validity);
+  }
   unsigned fails = 0;
   operands.ForEach<T>([&fails, out = results.data()](std::size_t row, T a, T b) {
     T result;

@@ -25,12 +25,7 @@ template <class T>
 Vector<T> BlendValues(std::span<const std::uint8_t> takes, std::span<const T> taken,
                       std::span<const T> other) {
   Vector<T> blended(takes.size());
-  T* const out = blended.data();
-  for (std::size_t row = 0; row < takes.size(); ++row) {
-    const T first = taken[row];
-    const T second = other[row];
-    out[row] = takes[row] != 0 ? first : second;
-  }
+  kernels::Blend(takes, taken.data(), other.data(), blended.data());
   return blended;
 }
 

@@ -19,25 +19,13 @@ struct Relation {
   bool negates = false;
 };
 
-// NaN equals itself, and is above every other number.
-template <bool kIsOrder, class T>
-bool Relates(T a, T b) {
-  if constexpr (!std::is_floating_point_v<T>) {
-    return kIsOrder ? a < b : a == b;
-  } else if constexpr (kIsOrder) {
-    return !(a >= b) & !std::isnan(a);
-  } else {
-    return (a == b) | (std::isnan(a) & std::isnan(b));
-  }
-}
+using kernels::Relates;
 
-template <bool kIsOrder>
-Vector<std::uint8_t> RelateAll(const OperandPair& operands, bool negates) {
+Vector<std::uint8_t> RelateAll(const OperandPair& operands, Relation relation) {
   Vector<std::uint8_t> answers(operands.rows);
   VisitStorage(operands.left.type(), [&]<class T>(T) {
-    operands.ForEach<T>([negates, out = answers.data()](std::size_t row, T a, T b) {
-      out[row] = Relates<kIsOrder>(a, b) != negates ? 1 : 0;
-    });
+    kernels::RelateEach(relation.is_order, relation.negates, ValuesOf<T>(operands.left),
+                        ValuesOf<T>(operands.right), answers);
   });
   return answers;
 }
@@ -56,10 +44,7 @@ NodePtr CompareLeaves(Relation relation, const NodePtr& left, const NodePtr& rig
               operands.left.size() == frame.size() ? operands.left : operands.right;
           frame.Spend(each.WithValidity({}).TotalBytes());
         }
-        return Column::Of({Kind::kBoolean},
-                          relation.is_order ? RelateAll<true>(operands, relation.negates)
-                                            : RelateAll<false>(operands, relation.negates),
-                          operands.validity);
+        return Column::Of({Kind::kBoolean}, RelateAll(operands, relation), operands.validity);
       },
       /*is_trivial=*/!holds_bytes);
 }

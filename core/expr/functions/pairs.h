@@ -4,6 +4,7 @@
 #include <span>
 
 #include "partitiond/expr/node.h"
+#include "partitiond/kernels/elementwise.h"
 
 namespace partitiond::expr {
 
@@ -17,18 +18,7 @@ struct OperandPair {
   // Calls `visit(row, left, right)` for every row, null or not, in a loop that can be vectorized.
   template <class T, class Visit>
   void ForEach(Visit visit) const {
-    const auto lefts = ValuesOf<T>(left);
-    const auto rights = ValuesOf<T>(right);
-    const std::size_t count = rows;
-    if (right.size() != count) {
-      const T constant = rights[0];
-      for (std::size_t row = 0; row < count; ++row) visit(row, lefts[row], constant);
-    } else if (left.size() != count) {
-      const T constant = lefts[0];
-      for (std::size_t row = 0; row < count; ++row) visit(row, constant, rights[row]);
-    } else {
-      for (std::size_t row = 0; row < count; ++row) visit(row, lefts[row], rights[row]);
-    }
+    kernels::ForEachPair(ValuesOf<T>(left), ValuesOf<T>(right), rows, visit);
   }
 
   std::size_t rows;
