@@ -1,7 +1,71 @@
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <array>
+#include <bit>
+
+#include "partitiond/expr/functions/code_points.h"
 #include "partitiond/expr/functions/families.h"
 
 namespace partitiond::expr {
+namespace {
 
-std::vector<Function> FingerprintFunctions() { return {}; }
+// Counts how often each bit is set, in bytes that are added eight at a time.
+class BitVotes {
+ public:
+  void Add(std::uint64_t hash) {
+    for (std::size_t shift = 0; shift < 8; ++shift)
+      recent_[shift] += (hash >> shift) & 0x0101010101010101;
+    if (++voters_ % UINT8_MAX == 0) Carry();
+  }
+
+  std::uint64_t Majority() {
+    Carry();
+    std::uint64_t bits = 0;
+    for (std::size_t bit = 0; bit < 64; ++bit)
+      bits |= std::uint64_t{totals_[bit] > voters_ / 2} << bit;
+    return bits;
+  }
+
+ private:
+  void Carry() {
+    for (std::size_t bit = 0; bit < 64; ++bit)
+      totals_[bit] += (recent_[bit % 8] >> (bit / 8 * 8)) & UINT8_MAX;
+    recent_ = {};
+  }
+
+  std::array<std::uint64_t, 8> recent_{};
+  std::array<std::uint32_t, 64> totals_{};
+  std::uint32_t voters_ = 0;
+};
+
+std::uint64_t SimhashOf(std::string_view text) {
+  if (text.empty()) return 0;
+  const auto after = [&](std::size_t at) {
+    do {
+      ++at;
+    } while (at < text.size() && !StartsCodePoint(text[at]));
+    return at;
+  };
+  BitVotes votes;
+  for (std::size_t begin = 0, end = BytesOfFirst(text, 3); end <= text.size();
+       begin = after(begin), end = after(end))
+    votes.Add(XXH3_64bits(&text[begin], end - begin));
+  return votes.Majority();
+}
+
+}  // namespace
+
+std::vector<Function> FingerprintFunctions() {
+  return {
+      Scalar({"SIMHASH"}, "SIMHASH(s CHAR) -> BIGINT", {Tag::kChar}, Tag::kBigInt,
+             [](std::string_view text) { return static_cast<std::int64_t>(SimhashOf(text)); }),
+      Scalar({"HAMMING_SIMILARITY"}, "HAMMING_SIMILARITY(a BIGINT, b BIGINT) -> DOUBLE",
+             {Tag::kBigInt, Tag::kBigInt}, Tag::kDouble,
+             [](std::int64_t left, std::int64_t right) {
+               return 1 - (std::popcount(static_cast<std::uint64_t>(left ^ right)) / 64.0);
+             }),
+  };
+}
 
 }  // namespace partitiond::expr
