@@ -1,6 +1,7 @@
 #include "partitiond/expr/functions/letter_case.h"
 
 #include <unicase.h>
+#include <unictype.h>
 
 #include <new>
 
@@ -9,12 +10,33 @@
 namespace partitiond::expr {
 namespace {
 
-// IsSpecial covers the code points that map to several, or by their neighbours.
+constexpr ucs4_t kCapitalSigma = 0x3a3;
+constexpr ucs4_t kFinalSigma = 0x3c2;
+
+// Unicode's Final_Sigma. libunistring departs from it by ending a word at an apostrophe.
+bool EndsWord(std::string_view before, std::string_view after) {
+  ucs4_t previous = 0;
+  do {
+    if (before.empty()) return false;
+    std::string_view last = before.substr(before.size() - BytesOfLast(before, 1));
+    before.remove_suffix(last.size());
+    previous = TakeCodePoint(last);
+  } while (uc_is_property_case_ignorable(previous));
+  if (!uc_is_property_cased(previous)) return false;
+  while (!after.empty()) {
+    const ucs4_t next = TakeCodePoint(after);
+    if (!uc_is_property_case_ignorable(next)) return !uc_is_property_cased(next);
+  }
+  return true;
+}
+
+// MayExpand covers the code points that map to several.
 struct ToUpperCase {
   static constexpr char kFirstChanged = 'a';
+  static constexpr bool kHasFinalSigma = false;
   static constexpr auto kMapOne = uc_toupper;
   static constexpr auto kMapText = u8_toupper;
-  static bool IsSpecial(ucs4_t c) {
+  static bool MayExpand(ucs4_t c) {
     return c == 0xdf || c == 0x149 || c == 0x1f0 || c == 0x390 || c == 0x3b0 || c == 0x587 ||
            (c >= 0x1e96 && c <= 0x1e9a) || (c >= 0x1f50 && c <= 0x1ffc) ||
            (c >= 0xfb00 && c <= 0xfb17);
@@ -23,9 +45,10 @@ struct ToUpperCase {
 
 struct ToLowerCase {
   static constexpr char kFirstChanged = 'A';
+  static constexpr bool kHasFinalSigma = true;
   static constexpr auto kMapOne = uc_tolower;
   static constexpr auto kMapText = u8_tolower;
-  static bool IsSpecial(ucs4_t c) { return c == 0x130 || c == 0x3a3; }
+  static bool MayExpand(ucs4_t c) { return c == 0x130; }
 };
 
 template <class Mapping>
@@ -44,15 +67,21 @@ std::size_t MapUnicodeLetters(std::string_view text, char* room, std::size_t roo
       rest.remove_prefix(1);
       continue;
     }
+    const char* const begin = rest.data();
     const ucs4_t code_point = TakeCodePoint(rest);
-    if (Mapping::IsSpecial(code_point)) {
-      if (Mapping::kMapText(reinterpret_cast<const std::uint8_t*>(text.data()), text.size(),
-                            nullptr, nullptr, reinterpret_cast<std::uint8_t*>(room),
-                            &room_size) == nullptr)
+    if (Mapping::MayExpand(code_point)) {
+      std::size_t size = room + room_size - next;
+      if (Mapping::kMapText(reinterpret_cast<const std::uint8_t*>(begin), rest.data() - begin,
+                            nullptr, nullptr, reinterpret_cast<std::uint8_t*>(next),
+                            &size) == nullptr)
         throw std::bad_alloc();
-      return room_size;
+      next += size;
+    } else if (Mapping::kHasFinalSigma && code_point == kCapitalSigma &&
+               EndsWord({text.data(), begin}, rest)) {
+      next = PutCodePoint(kFinalSigma, next);
+    } else {
+      next = PutCodePoint(Mapping::kMapOne(code_point), next);
     }
-    next = PutCodePoint(Mapping::kMapOne(code_point), next);
   }
   return next - room;
 }
