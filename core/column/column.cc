@@ -110,7 +110,8 @@ Validity Intersect(const Validity& left, const Validity& right) {
   if (left.empty()) return right;
   if (right.empty()) return left;
   Vector<std::uint8_t> both(left.size());
-  std::ranges::transform(left, right, both.begin(), std::bit_and());
+  // The form for two ranges checks both ends, and does not vectorize.
+  std::transform(left.begin(), left.end(), right.begin(), both.begin(), std::bit_and());
   return both;
 }
 

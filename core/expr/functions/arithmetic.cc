@@ -1,11 +1,13 @@
 #include <cmath>
 #include <limits>
 #include <type_traits>
+#include <utility>
 
 #include "partitiond/expr/functions/casts.h"
 #include "partitiond/expr/functions/decimal_arithmetic.h"
 #include "partitiond/expr/functions/families.h"
 #include "partitiond/expr/functions/pairs.h"
+#include "partitiond/kernels/divide.h"
 
 namespace partitiond::expr {
 namespace {
@@ -39,14 +41,41 @@ bool Calculate(T a, T b, T& result) {
   }
 }
 
+// Gives false unless there is one positive divisor, by which the kernels can do without dividing.
+template <class T>
+bool RemaindersByConstant(std::span<const T> values, std::span<const T> divisors,
+                          std::span<T> out) {
+  if (divisors.size() != 1 || divisors[0] <= 0 || !std::in_range<std::int32_t>(divisors[0]))
+    return false;
+  const T divisor = divisors[0];
+  if (!kernels::FloorToMultiple(values, static_cast<std::int32_t>(divisor), out)) return false;
+  for (std::size_t row = 0; row < out.size(); ++row) {
+    const T excess = values[row] - out[row];
+    // All ones where the value is negative and no multiple.
+    const T rounds_up = (values[row] & -excess) >> std::numeric_limits<T>::digits;
+    out[row] = excess - (divisor & rounds_up);
+  }
+  return true;
+}
+
+// Gives whether there was a quick way, in which no row fails.
+template <char kOperation, class T>
+bool CalculateQuickly(std::span<const T> lefts, std::span<const T> rights, std::span<T> out) {
+  if constexpr (kOperation == '*' && std::is_same_v<T, std::int64_t>)
+    return kernels::MultiplySmall(lefts, rights, out);
+  if constexpr (kOperation == '%' && std::is_integral_v<T>)
+    return RemaindersByConstant(lefts, rights, out);
+  return false;
+}
+
 // Only a batch in which something fails is gone through again, to find the rows.
 template <char kOperation, class T>
 Column CalculateAll(Frame& frame, const OperandPair& operands) {
   Vector<T> results(frame.size());
-  if constexpr (kOperation == '*' && std::is_same_v<T, std::int64_t>) {
-    if (kernels::MultiplySmall(operands.left.values<T>(), operands.right.values<T>(), results))
-      return Column::Of(operands.left.type(), std::move(results), operands.validity);
-  }
+  const std::span<const T> lefts = operands.left.values<T>();
+  const std::span<const T> rights = operands.right.values<T>();
+  if (CalculateQuickly<kOperation, T>(lefts, rights, results))
+    return Column::Of(operands.left.type(), std::move(results), operands.validity);
   unsigned fails = 0;
   operands.ForEach<T>([&fails, out = results.data()](std::size_t row, T a, T b) {
     T result;
@@ -54,8 +83,6 @@ Column CalculateAll(Frame& frame, const OperandPair& operands) {
     out[row] = result;
   });
   NullMarks nulls(frame, operands.validity);
-  const std::span<const T> lefts = operands.left.values<T>();
-  const std::span<const T> rights = operands.right.values<T>();
   for (std::size_t row = 0; fails != 0 && row < frame.size(); ++row) {
     const T b = rights[std::min(row, rights.size() - 1)];
     if (!nulls.WasNull(row) &&

@@ -19,10 +19,10 @@ Vector<std::uint8_t> TruthLevels(const Column& booleans) {
     std::ranges::transform(truths, levels.begin(),
                            [](std::uint8_t truth) { return truth * kFullTruth; });
   } else {
-    std::ranges::transform(truths, booleans.validity(), levels.begin(),
-                           [](std::uint8_t truth, std::uint8_t valid) {
-                             return valid != 0 ? truth * kFullTruth : kUnknownTruth;
-                           });
+    std::transform(truths.begin(), truths.end(), booleans.validity().begin(), levels.begin(),
+                   [](std::uint8_t truth, std::uint8_t valid) {
+                     return valid != 0 ? truth * kFullTruth : kUnknownTruth;
+                   });
   }
   return levels;
 }
@@ -42,8 +42,8 @@ Column Connect(Frame& frame, const Node& left, const Node& right) {
   };
   Vector<std::uint8_t> levels = TruthLevels(left.Evaluate(frame).column());
   if (right.is_trivial) {
-    std::ranges::transform(levels, TruthLevels(right.Evaluate(frame).column()), levels.begin(),
-                           join);
+    const Vector<std::uint8_t> rights = TruthLevels(right.Evaluate(frame).column());
+    std::transform(levels.begin(), levels.end(), rights.begin(), levels.begin(), join);
   } else {
     Vector<std::uint32_t> open(frame.size());
     std::size_t count = 0;
