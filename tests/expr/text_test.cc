@@ -84,7 +84,7 @@ TEST(JsonFunctions, NestingHasALimit) {
               ElementsAre(R"("1")", HasSubstr("256 levels"), HasSubstr("256 levels")));
 }
 
-TEST(JsonFunctions, WhatFollowsATextInItsBufferDoesNotCount) {
+TEST(JsonFunctions, NeitherTheRouteNorTheBytesAfterATextCount) {
   const auto read = [](std::string_view text, char filler) {
     const std::string buffer = std::string(text) + std::string(100, filler);
     expr::JsonMembers json(buffer);
@@ -96,12 +96,15 @@ TEST(JsonFunctions, WhatFollowsATextInItsBufferDoesNotCount) {
   };
   std::mt19937 random(1);
   int valid = 0;
-  for (int round = 0; round < 5000; ++round) {
+  for (int round = 0; round < 20'000; ++round) {
     const std::string text = fmt::format(
         R"({{"a":{}}})",
-        JoinedAtRandom(random, {"{", "}", "[", "]", ",", "1", R"("b":)", R"("c")", "{}", " "}));
+        JoinedAtRandom(random, {"{", "}", "[", "]", ",", "1", R"("b":)", R"("c")", "{}", " ", "\"",
+                                "null", "-0.5e+1", "\t", "\"long \xc3\xa9 string\""}));
     const std::string alone = read(text, ' ');
     valid += alone.starts_with("a=") ? 1 : 0;
+    // An escape in the key sends the same document to simdjson.
+    ASSERT_EQ(read(fmt::format(R"({{"\u0061{})", text.substr(3)), ' '), alone) << text;
     for (const char filler : std::string_view("{}[],:\"1\\"))
       ASSERT_EQ(read(text, filler), alone) << text << filler;
   }

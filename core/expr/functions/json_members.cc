@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <optional>
 
 #include "partitiond/base/array.h"
@@ -26,27 +27,108 @@ std::optional<ucs4_t> TakeEscapedUnit(std::string_view& text) {
   return unit < 0 ? std::nullopt : std::optional<ucs4_t>(unit);
 }
 
-// simdjson would convert the number, and so refuse those that no machine type holds.
-bool IsJsonNumber(std::string_view token) {
-  const auto take = [&](char wanted) {
-    const bool found = token.starts_with(wanted);
-    if (found) token.remove_prefix(1);
-    return found;
-  };
-  const auto take_digits = [&] {
-    const std::size_t before = token.size();
-    while (!token.empty() && token.front() >= '0' && token.front() <= '9') token.remove_prefix(1);
-    return token.size() < before;
-  };
-  take('-');
-  if (!take('0') && !take_digits()) return false;
-  if (take('.') && !take_digits()) return false;
-  if (take('e') || take('E')) {
-    if (!take('+')) take('-');
-    if (!take_digits()) return false;
-  }
-  return token.empty();
+// Each Skip gives the end of what starts at `at`, or null if that is malformed. They check no
+// bounds, because every text ends in a bracket, which stops them, and padding follows.
+const char* SkipJsonBlanks(const char* at) {
+  while (*at <= ' ' && IsBlank(*at)) ++at;
+  return at;
 }
+
+const char* SkipJsonDigits(const char* at) {
+  const char* const begin = at;
+  while (*at >= '0' && *at <= '9') ++at;
+  return at == begin ? nullptr : at;
+}
+
+// A number, true, false or null. simdjson would refuse a number that no machine type holds.
+[[gnu::always_inline]] inline const char* SkipJsonBare(const char* at) {
+  if (*at > '9') {
+    if (std::memcmp(at, "true", 4) == 0 || std::memcmp(at, "null", 4) == 0) return at + 4;
+    return std::memcmp(at, "false", 5) == 0 ? at + 5 : nullptr;
+  }
+  if (*at == '-') ++at;
+  at = *at == '0' ? at + 1 : SkipJsonDigits(at);
+  if (at != nullptr && *at == '.') at = SkipJsonDigits(at + 1);
+  if (at != nullptr && (*at == 'e' || *at == 'E'))
+    at = SkipJsonDigits(at + (at[1] == '+' || at[1] == '-' ? 2 : 1));
+  return at;
+}
+
+// Reads an object that has no escapes in one pass. For a row's worth of text, that takes less than
+// simdjson needs to start. Whatever it gives up on is left to simdjson.
+class PlainJsonReader {
+ public:
+  PlainJsonReader(const char* end, Vector<JsonMembers::Member>& members)
+      : end_(end), members_(members) {}
+
+  template <bool kIsTop>
+  const char* SkipObject(const char* at, int depth) {
+    if (depth > kMaxJsonDepth) return nullptr;
+    at = SkipJsonBlanks(at + 1);
+    if (*at == '}') return at + 1;
+    while (*at == '"') {
+      const char* const key = at;
+      const char* const key_end = SkipString(key);
+      if (key_end == nullptr) return nullptr;
+      at = SkipJsonBlanks(key_end);
+      if (*at != ':') return nullptr;
+      const char* const value = SkipJsonBlanks(at + 1);
+      at = SkipValue(value, depth);
+      if (at == nullptr || at == end_) return nullptr;
+      if constexpr (kIsTop) {
+        const int quotes = *value == '"' ? 1 : 0;
+        JsonMembers::Member& member = members_.emplace_back();
+        member.key = {key + 1, key_end - 1};
+        member.value = {value + quotes, at - quotes};
+        member.is_null = *value == 'n';
+      }
+      at = SkipJsonBlanks(at);
+      if (*at != ',') return *at == '}' ? at + 1 : nullptr;
+      at = SkipJsonBlanks(at + 1);
+    }
+    return nullptr;
+  }
+
+ private:
+  const char* SkipArray(const char* at, int depth) {
+    if (depth > kMaxJsonDepth) return nullptr;
+    at = SkipJsonBlanks(at + 1);
+    if (*at == ']') return at + 1;
+    while (true) {
+      at = SkipValue(at, depth);
+      if (at == nullptr || at == end_) return nullptr;
+      at = SkipJsonBlanks(at);
+      if (*at != ',') return *at == ']' ? at + 1 : nullptr;
+      at = SkipJsonBlanks(at + 1);
+    }
+  }
+
+  [[gnu::always_inline]] const char* SkipValue(const char* at, int depth) {
+    if (*at == '"') return SkipString(at);
+    if (*at == '{') return SkipObject<false>(at, depth + 1);
+    return *at == '[' ? SkipArray(at, depth + 1) : SkipJsonBare(at);
+  }
+
+  // Looks at eight bytes at once for the first quote, backslash or control character.
+  [[gnu::always_inline]] const char* SkipString(const char* at) const {
+    static_assert(std::endian::native == std::endian::little);
+    constexpr std::uint64_t kOnes = 0x0101010101010101;
+    for (++at; at < end_; at += 8) {
+      std::uint64_t word = 0;
+      std::memcpy(&word, at, sizeof(word));
+      const std::uint64_t stops = (((word ^ (kOnes * '"')) - kOnes) |
+                                   ((word ^ (kOnes * '\\')) - kOnes) | (word - kOnes * ' ')) &
+                                  ~word & (kOnes << 7);
+      if (stops == 0) continue;
+      at += std::countr_zero(stops) / 8;
+      return at < end_ && *at == '"' ? at + 1 : nullptr;
+    }
+    return nullptr;
+  }
+
+  const char* end_;
+  Vector<JsonMembers::Member>& members_;
+};
 
 }  // namespace
 
@@ -84,11 +166,15 @@ class JsonMembers::Walker {
     members_.clear();
     text = Trimmed(WithoutBom(text));
     is_object_ = text.starts_with('{') && text.ends_with('}');
-    Reserve(text.size() + 2);
     if (!is_object_ || static_cast<std::size_t>(buffer_end_ - text.data()) <
                            text.size() + simdjson::SIMDJSON_PADDING)
       text = PaddedCopy(text);
     end_ = text.data() + text.size();
+    if (is_object_ && PlainJsonReader(end_, members_).SkipObject<true>(text.data(), 1) == end_)
+      return nullptr;
+
+    members_.clear();
+    Reserve(text.size());
     has_escapes_ = text.find('\\') != std::string_view::npos;
     next_unescaped_ = unescaped_.data();
     if (WalkDocument(text)) return nullptr;
@@ -180,8 +266,7 @@ class JsonMembers::Walker {
     if (token.front() == '{') return WalkObject<false>(value.get_object(), depth + 1);
     if (token.front() == '[') return WalkArray(value.get_array(), depth + 1).has_value();
     while (IsBlank(token.back())) token.remove_suffix(1);
-    if (token.front() != '"')
-      return IsJsonNumber(token) || token == "true" || token == "false" || token == "null";
+    if (token.front() != '"') return SkipJsonBare(token.data()) == token.data() + token.size();
     token = {token.data() + 1, token.size() - 2};
     return value.get_raw_json_string().error() == simdjson::SUCCESS && Unescape(token);
   }
