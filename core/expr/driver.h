@@ -61,7 +61,8 @@ class TextWriter {
   // Takes back the last bytes.
   void Unwrite(std::size_t count) { used_ -= count; }
   void Append(std::string_view bytes) {
-    if (char* room = Extend(bytes.size())) std::ranges::copy(bytes, room);
+    // Not std::ranges::copy, which GCC 12 makes a loop of.
+    if (char* room = Extend(bytes.size())) std::copy_n(bytes.data(), bytes.size(), room);
   }
   void Append(char byte) {
     if (char* room = Extend(1)) *room = byte;

@@ -114,6 +114,8 @@ FORMS = [
 # These read columns of their own.
 PAIRS = [
     ("$price + $price * $small", "price + price * small"),
+    ("$price + $price", "price + price"),
+    ("$price - $price * $small", "price - price * small"),
     ("$price < $long1", "price < long1"),
     ("DECIMAL($price, 6, 1)", "price::DECIMAL(6, 1)"),
     ("CHAR($price)", "price::VARCHAR"),

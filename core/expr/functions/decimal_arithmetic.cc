@@ -53,6 +53,12 @@ NodePtr DecimalSum(const NodePtr& left, const NodePtr& right, int sign) {
   const DataType type = CappedDecimal(whole, scale);
   const Int128 left_unit = PowerOfTen(scale - left->type.scale());
   const Int128 right_unit = sign * PowerOfTen(scale - right->type.scale());
+  if (whole + scale <= kMaxDecimalPrecision && left_unit == 1 && right_unit == 1)
+    return Map(type, {left, right},
+               [](Int128 a, Int128 b) { return static_cast<Int128>(static_cast<Uint128>(a) + b); });
+  if (whole + scale <= kMaxDecimalPrecision && left_unit == 1 && right_unit == -1)
+    return Map(type, {left, right},
+               [](Int128 a, Int128 b) { return static_cast<Int128>(static_cast<Uint128>(a) - b); });
   if (whole + scale <= kMaxDecimalPrecision) {
     return Map(type, {left, right}, [=](Int128 a, Int128 b) {
       return static_cast<Int128>(WrappingProduct(a, left_unit) + WrappingProduct(b, right_unit));
