@@ -243,17 +243,16 @@ class JsonMembers::Walker {
     return true;
   }
 
-  // Gives the number of elements.
-  std::optional<std::size_t> WalkArray(simdjson::simdjson_result<ondemand::array> opened,
-                                       int depth) {
+  // Gives the number of elements, or -1. Returning an optional stalls the processor here.
+  std::ptrdiff_t WalkArray(simdjson::simdjson_result<ondemand::array> opened, int depth) {
     ondemand::array array;
-    if (depth > kMaxJsonDepth || std::move(opened).get(array)) return std::nullopt;
-    std::size_t count = 0;
+    if (depth > kMaxJsonDepth || std::move(opened).get(array)) return -1;
+    std::ptrdiff_t count = 0;
     for (auto next : array) {
       ondemand::value element;
-      if (std::move(next).get(element)) return std::nullopt;
+      if (std::move(next).get(element)) return -1;
       std::string_view token = element.raw_json_token();
-      if (!WalkValue(element, token, depth)) return std::nullopt;
+      if (!WalkValue(element, token, depth)) return -1;
       ++count;
     }
     return count;
@@ -264,7 +263,7 @@ class JsonMembers::Walker {
                                         int depth) {
     if (token.data() >= end_) return false;
     if (token.front() == '{') return WalkObject<false>(value.get_object(), depth + 1);
-    if (token.front() == '[') return WalkArray(value.get_array(), depth + 1).has_value();
+    if (token.front() == '[') return WalkArray(value.get_array(), depth + 1) >= 0;
     while (IsBlank(token.back())) token.remove_suffix(1);
     if (token.front() != '"') return SkipJsonBare(token.data()) == token.data() + token.size();
     token = {token.data() + 1, token.size() - 2};
