@@ -142,15 +142,15 @@ class NestedArrowReader {
     return leaves;
   }
 
-  absl::StatusOr<Judged> ReadLists(const ArrowRows& rows, const NestedType& type) {
-    PARTITIOND_ASSIGN_OR_RETURN(Vector<Range> ranges, ImportRanges(rows));
-    Judged lists;
+  // Empties the lists that are too long, and gives the span of the others' elements, from whose
+  // start they then count.
+  absl::StatusOr<Range> FitToWindow(std::span<Range> ranges, Judged& lists) const {
     Range window{std::numeric_limits<std::uint32_t>::max(), 0};
     std::size_t resolved = 0;
-    for (std::size_t row = 0; row < rows.count; ++row) {
+    for (std::size_t row = 0; row < ranges.size(); ++row) {
       Range& list = ranges[row];
       if (list.size() > context_.limits.max_array_size) {
-        lists.Reject(row, rows.count, kListTooLong);
+        lists.Reject(row, ranges.size(), kListTooLong);
         list = {};
       }
       // An empty list may lie anywhere. Masks leave it out without a branch.
@@ -169,8 +169,29 @@ class NestedArrowReader {
       return std::min(std::max(at, window.begin), window.end) - window.begin;
     };
     for (Range& list : ranges) list = {within(list.begin), within(list.end)};
+    return window;
+  }
+
+  // Whether FitToWindow would change nothing, as for most batches.
+  bool AlreadyFit(std::span<const Range> ranges) const {
+    if (ranges.empty() || ranges.back().end > context_.limits.max_column_bytes) return false;
+    std::uint32_t gaps = ranges.front().begin;
+    std::uint32_t size_bits = ranges.front().size();
+    for (std::size_t row = 1; row < ranges.size(); ++row) {
+      gaps |= ranges[row].begin ^ ranges[row - 1].end;
+      size_bits |= ranges[row].size();
+    }
+    return gaps == 0 && size_bits <= context_.limits.max_array_size;
+  }
+
+  absl::StatusOr<Judged> ReadLists(const ArrowRows& rows, const NestedType& type) {
+    PARTITIOND_ASSIGN_OR_RETURN(Vector<Range> ranges, ImportRanges(rows));
+    Judged lists;
+    const bool fit = AlreadyFit(ranges);
+    PARTITIOND_ASSIGN_OR_RETURN(const Range window,
+                                fit ? (Range{0, ranges.back().end}) : FitToWindow(ranges, lists));
     const ArrowRows held{rows.array.children.front(), window.begin, window.size(),
-                         HeldElements(ranges, window.size())};
+                         fit ? Validity() : HeldElements(ranges, window.size())};
     PARTITIOND_ASSIGN_OR_RETURN(Judged elements, Read(held, type.children.front(),
                                                       type.is_map && rows.array.format == "+m"));
     CheckRequired(type.children.front(), held.wanted, elements);

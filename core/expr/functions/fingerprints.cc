@@ -2,7 +2,6 @@
 #include <xxhash.h>
 
 #include <array>
-#include <bit>
 
 #include "partitiond/expr/functions/code_points.h"
 #include "partitiond/expr/functions/families.h"
@@ -54,6 +53,16 @@ std::uint64_t SimhashOf(std::string_view text) {
   return votes.Majority();
 }
 
+// For the baseline instruction set, std::popcount is a call. These sums vectorize.
+int CountOfOnes(std::uint64_t bits) {
+  bits -= (bits >> 1) & 0x5555'5555'5555'5555;
+  bits = (bits & 0x3333'3333'3333'3333) + ((bits >> 2) & 0x3333'3333'3333'3333);
+  auto nibbles = static_cast<std::uint32_t>(bits + (bits >> 32));
+  nibbles = (nibbles & 0x0f0f'0f0f) + ((nibbles >> 4) & 0x0f0f'0f0f);
+  nibbles += nibbles >> 8;
+  return static_cast<int>((nibbles + (nibbles >> 16)) & 0xff);
+}
+
 }  // namespace
 
 std::vector<Function> FingerprintFunctions() {
@@ -63,7 +72,7 @@ std::vector<Function> FingerprintFunctions() {
       Scalar({"HAMMING_SIMILARITY"}, "HAMMING_SIMILARITY(a BIGINT, b BIGINT) -> DOUBLE",
              {Tag::kBigInt, Tag::kBigInt}, Tag::kDouble,
              [](std::int64_t left, std::int64_t right) {
-               return 1 - (std::popcount(static_cast<std::uint64_t>(left ^ right)) / 64.0);
+               return 1 - (CountOfOnes(left ^ right) / 64.0);
              }),
   };
 }
