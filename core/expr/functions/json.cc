@@ -16,11 +16,11 @@ Bound BindJsonExtract(Call& call) {
     const auto extract = [&](TextWriter& out, std::string_view text,
                              std::string_view key) -> Maybe<> {
       if (const Cause cause = json.Read(text)) return Failure{cause};
-      const std::span<const JsonMembers::Member> members = json.members();
-      const auto last =
-          std::find_if(members.rbegin(), members.rend(),
-                       [&](const JsonMembers::Member& member) { return member.key == key; });
-      if (last == members.rend() || last->is_null) return std::nullopt;
+      const JsonMembers::Member* last = nullptr;
+      for (const JsonMembers::Member& member : json.members()) {
+        if (member.key == key) last = &member;
+      }
+      if (last == nullptr || last->is_null) return std::nullopt;
       out.Append(last->value);
       return {};
     };

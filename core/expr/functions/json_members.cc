@@ -68,7 +68,7 @@ class PlainJsonReader {
     if (*at == '}') return at + 1;
     while (*at == '"') {
       const char* const key = at;
-      const char* const key_end = SkipString(key);
+      const char* const key_end = SkipKey(key);
       if (key_end == nullptr) return nullptr;
       at = SkipJsonBlanks(key_end);
       if (*at != ':') return nullptr;
@@ -107,6 +107,15 @@ class PlainJsonReader {
     if (*at == '"') return SkipString(at);
     if (*at == '{') return SkipObject<false>(at, depth + 1);
     return *at == '[' ? SkipArray(at, depth + 1) : SkipJsonBare(at);
+  }
+
+  // Keys are short and the same in most rows, so a loop's branch foretells where they end.
+  [[gnu::always_inline]] const char* SkipKey(const char* at) const {
+    for (++at; at < end_; ++at) {
+      if (*at == '"') return at + 1;
+      if (*at == '\\' || static_cast<unsigned char>(*at) < ' ') break;
+    }
+    return nullptr;
   }
 
   // Looks at eight bytes at once for the first quote, backslash or control character.
