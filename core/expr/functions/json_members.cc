@@ -27,6 +27,15 @@ std::optional<ucs4_t> TakeEscapedUnit(std::string_view& text) {
   return unit < 0 ? std::nullopt : std::optional<ucs4_t>(unit);
 }
 
+constexpr std::uint64_t kJsonOnes = 0x0101010101010101;
+
+std::uint64_t JsonWordAt(const char* at) {
+  static_assert(std::endian::native == std::endian::little);
+  std::uint64_t word = 0;
+  std::memcpy(&word, at, sizeof(word));
+  return word;
+}
+
 // Each Skip gives the end of what starts at `at`, or null if that is malformed. They check no
 // bounds, because every text ends in a bracket, which stops them, and padding follows.
 const char* SkipJsonBlanks(const char* at) {
@@ -36,7 +45,11 @@ const char* SkipJsonBlanks(const char* at) {
 
 const char* SkipJsonDigits(const char* at) {
   const char* const begin = at;
-  while (*at >= '0' && *at <= '9') ++at;
+  std::uint64_t stops = 0;
+  for (; stops == 0; at += std::countr_zero(stops) / 8) {
+    const std::uint64_t values = JsonWordAt(at) ^ (kJsonOnes * '0');
+    stops = (values | (values + (kJsonOnes * (0x80 - 10)))) & (kJsonOnes << 7);
+  }
   return at == begin ? nullptr : at;
 }
 
@@ -120,14 +133,12 @@ class PlainJsonReader {
 
   // Looks at eight bytes at once for the first quote, backslash or control character.
   [[gnu::always_inline]] const char* SkipString(const char* at) const {
-    static_assert(std::endian::native == std::endian::little);
-    constexpr std::uint64_t kOnes = 0x0101010101010101;
     for (++at; at < end_; at += 8) {
-      std::uint64_t word = 0;
-      std::memcpy(&word, at, sizeof(word));
-      const std::uint64_t stops = (((word ^ (kOnes * '"')) - kOnes) |
-                                   ((word ^ (kOnes * '\\')) - kOnes) | (word - kOnes * ' ')) &
-                                  ~word & (kOnes << 7);
+      const std::uint64_t word = JsonWordAt(at);
+      const std::uint64_t stops =
+          (((word ^ (kJsonOnes * '"')) - kJsonOnes) | ((word ^ (kJsonOnes * '\\')) - kJsonOnes) |
+           (word - kJsonOnes * ' ')) &
+          ~word & (kJsonOnes << 7);
       if (stops == 0) continue;
       at += std::countr_zero(stops) / 8;
       return at < end_ && *at == '"' ? at + 1 : nullptr;
