@@ -60,7 +60,7 @@ WireMessage EncodeContext(const BatchContext& context) {
 }
 
 std::optional<Reason> ReasonNamed(const std::string& name) {
-  static constexpr std::array<std::pair<v1::ErrorReason, Reason>, 10> kReasons{{
+  static constexpr std::array<std::pair<v1::ErrorReason, Reason>, 11> kReasons{{
       {v1::ERROR_REASON_INVALID_REQUEST, Reason::kInvalidRequest},
       {v1::ERROR_REASON_INVALID_SPEC, Reason::kInvalidSpec},
       {v1::ERROR_REASON_UNWRITABLE_SPEC, Reason::kUnwritableSpec},
@@ -71,6 +71,7 @@ std::optional<Reason> ReasonNamed(const std::string& name) {
       {v1::ERROR_REASON_LIMIT_EXCEEDED, Reason::kLimitExceeded},
       {v1::ERROR_REASON_OVERLOADED, Reason::kOverloaded},
       {v1::ERROR_REASON_INVALID_FILTER, Reason::kInvalidFilter},
+      {v1::ERROR_REASON_EXCHANGE_FAILED, Reason::kExchangeFailed},
   }};
   for (const auto& [on_wire, reason] : kReasons) {
     if (v1::ErrorReason_Name(on_wire) == "ERROR_REASON_" + name) return reason;

@@ -17,6 +17,7 @@ constexpr const char* kLimitKey = "partitiond/limit";
 absl::StatusCode CodeOf(Reason reason) {
   switch (reason) {
     case Reason::kUnwritableSpec:
+    case Reason::kExchangeFailed:
       return absl::StatusCode::kFailedPrecondition;
     case Reason::kLimitExceeded:
       return absl::StatusCode::kResourceExhausted;

@@ -22,6 +22,7 @@ enum class Reason : std::uint8_t {
   kLimitExceeded,
   kOverloaded,
   kInvalidFilter,
+  kExchangeFailed,
 };
 
 // What a failure is about. No part of it ever quotes a row's values.

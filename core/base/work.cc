@@ -2,12 +2,56 @@
 
 #include <fmt/core.h>
 
+#include <condition_variable>
+#include <mutex>
+
 #include "partitiond/base/error.h"
 
 namespace partitiond {
 namespace {
 
 thread_local WorkScope* current_scope = nullptr;
+
+// Numbered pieces of work that any thread may take. It outlives Share, since a borrowed thread can
+// start late, and then finds nothing left.
+class Pieces {
+ public:
+  Pieces(std::size_t count, absl::FunctionRef<void(std::size_t)> work)
+      : count_(count), work_(work) {}
+
+  void WorkThrough() {
+    std::unique_lock lock(mutex_);
+    while (next_ < count_ && !failure_) {
+      const std::size_t piece = next_++;
+      ++running_;
+      lock.unlock();
+      std::exception_ptr thrown;
+      try {
+        work_(piece);
+      } catch (...) {
+        thrown = std::current_exception();
+      }
+      lock.lock();
+      if (!failure_) failure_ = thrown;
+      if (--running_ == 0) finished_.notify_one();
+    }
+  }
+
+  void Await() {
+    std::unique_lock lock(mutex_);
+    finished_.wait(lock, [this] { return running_ == 0; });
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  const std::size_t count_;
+  const absl::FunctionRef<void(std::size_t)> work_;
+  std::mutex mutex_;
+  std::condition_variable finished_;
+  std::size_t next_ = 0;
+  std::size_t running_ = 0;
+  std::exception_ptr failure_;
+};
 
 }  // namespace
 
@@ -45,9 +89,10 @@ void MemoryBudget::Detach() {
 }
 
 WorkScope::WorkScope(std::shared_ptr<MemoryBudget> budget,
-                     std::function<absl::Status()> interruption)
+                     std::function<absl::Status()> interruption, Lend lend)
     : budget_(std::move(budget)),
       interruption_(std::move(interruption)),
+      lend_(std::move(lend)),
       outer_(std::exchange(current_scope, this)) {}
 
 WorkScope::~WorkScope() { current_scope = outer_; }
@@ -63,6 +108,22 @@ void WorkScope::Checkpoint() {
   if (absl::Status status = scope->interruption_(); !status.ok()) {
     throw WorkStopped(std::move(status));
   }
+}
+
+bool WorkScope::CanShare() { return current_scope != nullptr && current_scope->lend_ != nullptr; }
+
+void WorkScope::Share(std::size_t count, absl::FunctionRef<void(std::size_t)> work) {
+  if (count < 2 || !CanShare()) {
+    for (std::size_t piece = 0; piece < count; ++piece) work(piece);
+    return;
+  }
+  const auto pieces = std::make_shared<Pieces>(count, work);
+  current_scope->lend_([pieces, budget = CurrentBudget()] {
+    const WorkScope scope(budget);
+    pieces->WorkThrough();
+  });
+  pieces->WorkThrough();
+  pieces->Await();
 }
 
 Reservation::Reservation(std::size_t bytes) : budget_(WorkScope::CurrentBudget()), bytes_(bytes) {

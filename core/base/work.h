@@ -1,5 +1,6 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
 #include <absl/status/status.h>
 
 #include <atomic>
@@ -64,8 +65,11 @@ class MemoryBudget {
 // keeps that of the scope around it.
 class WorkScope {
  public:
+  // Starts the job on another thread if one is spare, or else drops it.
+  using Lend = std::function<void(std::function<void()> job)>;
+
   explicit WorkScope(std::shared_ptr<MemoryBudget> budget,
-                     std::function<absl::Status()> interruption = nullptr);
+                     std::function<absl::Status()> interruption = nullptr, Lend lend = nullptr);
   ~WorkScope();
   WorkScope(const WorkScope&) = delete;
   WorkScope& operator=(const WorkScope&) = delete;
@@ -74,9 +78,16 @@ class WorkScope {
   // Throws WorkStopped if the work is no longer wanted. Every large allocation calls it.
   static void Checkpoint();
 
+  // Calls `work` with each number below `count`, sharing them with a spare thread if the scope can
+  // borrow one. Both are charged to its budget. Borrowing costs tens of microseconds.
+  static void Share(std::size_t count, absl::FunctionRef<void(std::size_t)> work);
+  // Whether Share may use another thread, so that splitting work is worth its cost.
+  static bool CanShare();
+
  private:
   std::shared_ptr<MemoryBudget> budget_;
   std::function<absl::Status()> interruption_;
+  Lend lend_;
   WorkScope* outer_;
 };
 

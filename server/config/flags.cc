@@ -103,6 +103,10 @@ void AddServingFlags(FlagGroup flags, Settings& settings) {
   flags.Size("plan-cache-bytes", settings.plan_cache_bytes, 0, kMaxMemoryBytes,
              "Memory for compiled specs");
   flags
+      .File("exchange-dir", settings.exchange_dir,
+            "Where writers on a Unix socket may leave their batches' bytes")
+      ->type_name("DIR");
+  flags
       .File("scratch-dir", settings.scratch_dir,
             "Where a cross-partition index moves when memory runs out")
       ->type_name("DIR");
@@ -183,6 +187,9 @@ void CheckTogether(const CLI::App& app, const Settings& settings) {
   }
   if (has_tls && std::ranges::all_of(settings.listen, net::IsUnix)) {
     throw CLI::ValidationError("--tls-cert", "TLS is for TCP, and --listen has only Unix sockets");
+  }
+  if (!settings.exchange_dir.empty() && std::ranges::none_of(settings.listen, net::IsUnix)) {
+    throw CLI::ValidationError("--exchange-dir", "it is for Unix sockets, and --listen has none");
   }
   // Otherwise a batch that can never fit would be told to try again.
   if (settings.max_batch_memory > settings.max_working_memory) {

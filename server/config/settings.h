@@ -25,6 +25,7 @@ struct Settings {
   std::string log_level = "info";
   std::string simd_target;
   unsigned drain_seconds = 5;
+  std::string exchange_dir;
   std::string scratch_dir;
 
   TlsFiles tls;

@@ -1,4 +1,4 @@
 partitiond_library(handler
-  SOURCES assign.cc exchange.cc handler.cc methods.cc parse_cost.cc
-  PUBLIC partitiond::config partitiond::plan protobuf::libprotobuf
+  SOURCES assign.cc handler.cc job.cc methods.cc parse_cost.cc
+  PUBLIC partitiond::config partitiond::net partitiond::plan protobuf::libprotobuf
   PRIVATE partitiond::wire)

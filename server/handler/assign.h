@@ -9,7 +9,7 @@
 // The AssignBuckets method.
 namespace partitiond::server {
 
-absl::Status AssignBuckets(Exchange& exchange, CallState& state);
+absl::Status AssignBuckets(Job& job, CallState& state);
 
 std::optional<Vector<char>> RefuseAssignStep(CallState& state, const absl::Status& status);
 

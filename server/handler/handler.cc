@@ -1,19 +1,19 @@
 #include "partitiond/handler/handler.h"
 
 #include "partitiond/base/error.h"
-#include "partitiond/handler/exchange.h"
+#include "partitiond/handler/job.h"
 
 namespace partitiond::server {
 namespace {
 
 // A few bytes can describe millions of rows, so a job is small only if its memory is too.
 constexpr std::size_t kSmallJobMemory = 4 * Settings::kMiB;
-constexpr const char* kSmallJobLimit = "small-job";
 
 }  // namespace
 
-Handler::Handler(const Settings& settings)
+Handler::Handler(const Settings& settings, net::Descriptor exchange_dir)
     : settings_(settings),
+      exchange_dir_(std::move(exchange_dir)),
       plans_(settings.plan_cache_bytes, settings.limits),
       working_memory_(
           std::make_shared<MemoryBudget>(settings.max_working_memory, "max-working-memory")),
@@ -45,16 +45,17 @@ Outcome Handler::Answer(const Method& method, CallState& state, const Request& r
   const WorkScope scope(std::make_shared<MemoryBudget>(
                             on_trial ? kSmallJobMemory : settings_.max_batch_memory,
                             on_trial ? kSmallJobLimit : "max-batch-memory", working_memory_),
-                        interruption);
+                        interruption, request.lend);
   Outcome outcome;
   outcome.status = CatchStop([&] {
     WorkScope::Checkpoint();
-    Exchange exchange(settings_, index_room_, plans_, request, outcome);
-    return method.answer(exchange, state);
+    Job job(*this, request, outcome);
+    return method.answer(job, state);
   });
   if (!outcome.status.ok()) {
     const std::optional<Fault> fault = FaultOf(outcome.status);
-    if (fault && fault->limit == kSmallJobLimit) return {.deferred = true};
+    if (fault && fault->limit == kSmallJobLimit)
+      return {.deferred = true, .file_bytes = outcome.file_bytes};
     outcome.reply.reset();
     outcome.batch.reset();
   }

@@ -14,6 +14,7 @@
 #include "partitiond/base/array.h"
 #include "partitiond/base/work.h"
 #include "partitiond/config/settings.h"
+#include "partitiond/net/descriptor.h"
 #include "partitiond/plan/plan_cache.h"
 
 // The API as bytes in and bytes out, with no transport.
@@ -21,7 +22,7 @@ namespace partitiond::server {
 
 inline constexpr std::string_view kServiceName = "partitiond.v1.PartitionService";
 
-class Exchange;
+class Job;
 struct AssignSession;
 
 // What a call remembers between its messages.
@@ -40,7 +41,7 @@ struct Method {
   std::string_view name;
   bool streaming = false;
   // Changes the call's state only if it succeeds.
-  absl::Status (*answer)(Exchange&, CallState&) = nullptr;
+  absl::Status (*answer)(Job&, CallState&) = nullptr;
   // Set for a stream whose state is costly to rebuild. Gives a reply that reports the failure, if
   // the stream can go on after it. Such a stream's jobs run on a worker, and never start again.
   std::optional<Vector<char>> (*survive)(CallState&, const absl::Status&) = nullptr;
@@ -57,8 +58,10 @@ struct Request {
   bool only_if_small = false;
   // Give up likewise once the job has taken this long.
   std::optional<std::chrono::milliseconds> patience;
-  // Returns an error once the answer is no longer wanted. May be null.
+  // Each of these may be null. The first returns an error once the answer is no longer wanted.
   std::function<absl::Status()> interruption;
+  std::function<bool()> is_from_unix_socket;
+  WorkScope::Lend lend;
 };
 
 // What came of one message.
@@ -77,12 +80,15 @@ struct Outcome {
   std::optional<Vector<char>> reply;
   std::optional<BatchCounts> batch;
   std::optional<bool> cache_hit;
+  // What the message takes from exchange files, as far as is known. It counts as its size does.
+  std::size_t file_bytes = 0;
 };
 
 // Answers messages within the settings' limits. Thread-safe, but a call has one message at a time.
 class Handler {
  public:
-  explicit Handler(const Settings& settings);
+  // `exchange_dir` is the open directory that the settings name, if they do.
+  explicit Handler(const Settings& settings, net::Descriptor exchange_dir = net::Descriptor());
 
   Outcome Answer(const Method& method, CallState& state, const Request& request);
 
@@ -92,7 +98,10 @@ class Handler {
   const IndexRoom& index_room() const { return index_room_; }
 
  private:
+  friend class Job;
+
   const Settings settings_;
+  const net::Descriptor exchange_dir_;
   PlanCache plans_;
   const std::shared_ptr<MemoryBudget> working_memory_;
   const IndexRoom index_room_;

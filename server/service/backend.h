@@ -12,8 +12,8 @@ namespace partitiond::server {
 
 // What all calls share.
 struct Backend {
-  explicit Backend(const Settings& settings)
-      : handler(settings),
+  Backend(const Settings& settings, net::Descriptor exchange_dir)
+      : handler(settings, std::move(exchange_dir)),
         pool(settings.workers, settings.max_queued_batches,
              std::chrono::seconds(settings.max_queue_seconds)) {}
 

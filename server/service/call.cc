@@ -66,6 +66,7 @@ class Call : public Roster::Member {
     received_ = Clock::now();
     route_.metrics.MessageReceived(request.Length());
     Outcome outcome = Attempt(request, Thread::kGrpcForSmall);
+    file_bytes_ = outcome.file_bytes;
     if (outcome.deferred) return std::nullopt;
     return Recorded(std::move(outcome));
   }
@@ -85,8 +86,8 @@ class Call : public Roster::Member {
     }
     const auto job = [this, &request, deliver] { deliver(Attempt(request, Thread::kWorker)); };
     // gRPC has at least two threads, so it can spare one, which saves a lone writer two hand-overs.
-    const bool is_middling =
-        size > settings().max_inline_bytes && size <= settings().max_idle_inline_bytes;
+    const bool is_middling = size + file_bytes_ > settings().max_inline_bytes &&
+                             size + file_bytes_ <= settings().max_idle_inline_bytes;
     Outcome here{.deferred = true};
     if (is_middling)
       backend().pool.RunHereIfIdle([&] { here = Attempt(request, Thread::kGrpcWhileIdle); });
@@ -154,10 +155,16 @@ class Call : public Roster::Member {
          .size = request.Length(),
          .only_if_small = only_if_small,
          .patience = thread == Thread::kWorker ? std::nullopt : std::optional(kInlinePatience),
-         .interruption = [this, only_if_small] {
-           if (!only_if_small) backend().heap.TrimIfNeeded();
-           return Interruption();
-         }});
+         .interruption =
+             [this, only_if_small] {
+               if (!only_if_small) backend().heap.TrimIfNeeded();
+               return Interruption();
+             },
+         .is_from_unix_socket = [this] { return context_.peer().starts_with("unix:"); },
+         .lend =
+             only_if_small || settings().workers < 2
+                 ? WorkScope::Lend()
+                 : [this](std::function<void()> help) { backend().pool.Lend(std::move(help)); }});
   }
 
   Outcome Recorded(Outcome outcome) {
@@ -176,6 +183,7 @@ class Call : public Roster::Member {
   CallState state_;
   const Clock::time_point started_ = Clock::now();
   Clock::time_point received_;
+  std::size_t file_bytes_ = 0;  // of the message that was last received
   std::atomic<Clock::time_point> reply_unread_since_ = Clock::time_point::max();
 };
 

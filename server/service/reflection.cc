@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "partitiond/base/error.h"
-#include "partitiond/handler/exchange.h"
+#include "partitiond/handler/job.h"
 #include "reflection.pb.h"
 
 namespace partitiond::server {
@@ -40,8 +40,8 @@ void AddWithImports(const FileDescriptor* file, Answer& answer) {
   }
 }
 
-absl::Status Reflect(Exchange& exchange, CallState& /*state*/) {
-  PARTITIOND_ASSIGN_OR_RETURN(const auto* question, exchange.Parse<Question>());
+absl::Status Reflect(Job& job, CallState& /*state*/) {
+  PARTITIOND_ASSIGN_OR_RETURN(const auto* question, job.Parse<Question>());
   if (question->ByteSizeLong() > kMaxQuestionBytes) {
     return Error(Reason::kInvalidRequest, "a reflection request can have at most 4096 bytes");
   }
@@ -64,7 +64,7 @@ absl::Status Reflect(Exchange& exchange, CallState& /*state*/) {
   } else {
     NotFound(answer);
   }
-  return exchange.Reply(answer);
+  return job.Reply(answer);
 }
 
 constexpr Method kMethod{.name = "ServerReflectionInfo", .streaming = true, .answer = Reflect};

@@ -19,6 +19,7 @@
 #include "partitiond/service/service.h"
 #include "partitiond/service/tls.h"
 #include "partitiond/telemetry/exporter.h"
+#include "partitiond/wire/exchange_file.h"
 
 namespace partitiond::server {
 namespace {
@@ -95,7 +96,8 @@ struct Door {
 
 class RunningServer final : public Server {
  public:
-  explicit RunningServer(const Settings& settings) : settings_(settings), backend_(settings) {
+  RunningServer(const Settings& settings, net::Descriptor exchange_dir)
+      : settings_(settings), backend_(settings, std::move(exchange_dir)) {
     SampleLoad(backend_, *metrics_);
   }
 
@@ -201,7 +203,11 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const Settings& settings) 
   grpc_init();
   if (!settings.scratch_dir.empty())
     PARTITIOND_RETURN_IF_ERROR(PrepareScratchDirectory(settings.scratch_dir));
-  auto server = std::make_unique<RunningServer>(settings);
+  net::Descriptor exchange_dir;
+  if (!settings.exchange_dir.empty()) {
+    PARTITIOND_ASSIGN_OR_RETURN(exchange_dir, wire::OpenExchangeDirectory(settings.exchange_dir));
+  }
+  auto server = std::make_unique<RunningServer>(settings, std::move(exchange_dir));
   PARTITIOND_RETURN_IF_ERROR(server->ServeMetrics());
   PARTITIOND_RETURN_IF_ERROR(server->ServeApi());
   return server;

@@ -57,6 +57,10 @@ bool WorkerPool::RunHereIfIdle(const std::function<void()>& job) {
   return true;
 }
 
+void WorkerPool::Lend(std::function<void()> help) {
+  if (unfinished_ == 1) Submit(std::move(help));
+}
+
 std::size_t WorkerPool::queued() const {
   const std::scoped_lock lock(mutex_);
   return queue_.size();

@@ -32,6 +32,9 @@ class WorkerPool {
   // Runs the job on the caller's thread if no other is running or queued. Returns whether it did.
   bool RunHereIfIdle(const std::function<void()>& job);
 
+  // For a job that is running to share its work. Drops `help` unless that job is the only one.
+  void Lend(std::function<void()> help);
+
   std::size_t queued() const;
 
  private:

@@ -66,6 +66,8 @@ MethodMetrics::MethodMetrics(const Labeller& grpc, const Labeller& own)
       batch_seconds_(own.Seconds("partitiond_batch_seconds",
                                  "Time from a batch's arrival until its reply is ready.")),
       bytes_received_(own.Counter("partitiond_received_bytes_total", "Bytes of requests.")),
+      file_bytes_(own.Counter("partitiond_exchange_bytes_total",
+                              "Bytes of answered batches that came in exchange files.")),
       bytes_sent_(own.Counter("partitiond_sent_bytes_total", "Bytes of replies.")),
       rows_(own.Counter("partitiond_rows_total", "Rows of answered batches, bad ones included.")),
       bad_rows_(own.Counter("partitiond_bad_rows_total", "Rows that replies listed as bad.")),
@@ -95,6 +97,7 @@ void MethodMetrics::MessageAnswered(const Outcome& outcome, Clock::time_point re
   }
   if (outcome.batch) {
     batch_seconds_.Observe(SecondsSince(received));
+    if (outcome.file_bytes > 0) file_bytes_.Increment(static_cast<double>(outcome.file_bytes));
     rows_.Increment(static_cast<double>(outcome.batch->rows));
     bad_rows_.Increment(static_cast<double>(outcome.batch->bad_rows));
     groups_.Increment(static_cast<double>(outcome.batch->groups));

@@ -44,6 +44,7 @@ class MethodMetrics {
   prometheus::Histogram& call_seconds_;
   prometheus::Histogram& batch_seconds_;
   prometheus::Counter& bytes_received_;
+  prometheus::Counter& file_bytes_;
   prometheus::Counter& bytes_sent_;
   prometheus::Counter& rows_;
   prometheus::Counter& bad_rows_;

@@ -47,6 +47,10 @@ absl::StatusOr<Batch> BatchReader::Read(const v1::Batch& message) {
   if (message.columns().has_row_count()) columns.row_count = message.columns().row_count();
   PARTITIOND_RETURN_IF_ERROR(ReadColumns(message.columns().columns(), columns.columns));
   Batch batch = message.has_columns() ? Batch(std::move(columns)) : JsonBatch{message.json_lines()};
+  if (message.has_json_lines_in_file()) {
+    PARTITIOND_ASSIGN_OR_RETURN(std::get<JsonBatch>(batch).lines,
+                                place_(message.json_lines_in_file()));
+  }
   const v1::BatchContext& context = message.context();
   if (context.has_now_nanos()) batch.context.now_nanos = context.now_nanos();
   batch.context.metadata_json = context.metadata_json();
@@ -84,7 +88,11 @@ absl::Status BatchReader::ReadArrow(const v1::ArrowData& data, ArrowView& view) 
   view.length = data.length();
   view.offset = data.offset();
   view.buffers.reserve(data.buffers_size());
-  for (const v1::Buffer& buffer : data.buffers()) view.buffers.emplace_back(buffer.data());
+  for (const v1::Buffer& buffer : data.buffers()) {
+    view.buffers.emplace_back(buffer.data());
+    if (!buffer.has_in_file()) continue;
+    PARTITIOND_ASSIGN_OR_RETURN(view.buffers.back(), place_(buffer.in_file()));
+  }
   PARTITIOND_RETURN_IF_ERROR(IsListFormat(view.format) && data.children_size() == 1
                                  ? ReadElements(data.children(0), view)
                                  : ReadColumns(data.children(), view.children));

@@ -3,8 +3,10 @@
 #include <absl/status/statusor.h>
 
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "partitiond/base/array.h"
@@ -18,7 +20,10 @@ namespace partitiond::wire {
 // layout, so that both forms take one path through the core.
 class BatchReader {
  public:
-  explicit BatchReader(const Limits& limits) : limits_(limits) {}
+  // Gives the memory that will hold a range of the exchange file once the batch has been read.
+  using PlaceRange = std::function<absl::StatusOr<std::string_view>(const v1::FileRange&)>;
+
+  BatchReader(const Limits& limits, PlaceRange place) : limits_(limits), place_(std::move(place)) {}
 
   // The result borrows from the message and from this reader.
   absl::StatusOr<Batch> Read(const v1::Batch& message);
@@ -46,6 +51,7 @@ class BatchReader {
   absl::Status Malformed(std::string cause) const;
 
   Limits limits_;
+  PlaceRange place_;
   std::size_t column_count_ = 0;
   std::size_t lists_around_ = 0;
   std::vector<std::string_view> path_;

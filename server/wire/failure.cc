@@ -37,6 +37,8 @@ v1::ErrorReason ReasonOf(Reason reason) {
       return v1::ERROR_REASON_OVERLOADED;
     case Reason::kInvalidFilter:
       return v1::ERROR_REASON_INVALID_FILTER;
+    case Reason::kExchangeFailed:
+      return v1::ERROR_REASON_EXCHANGE_FAILED;
   }
   return v1::ERROR_REASON_UNSPECIFIED;
 }

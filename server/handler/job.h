@@ -6,6 +6,8 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
+#include <forward_list>
 #include <memory>
 #include <optional>
 #include <variant>
@@ -14,21 +16,24 @@
 #include "partitiond/handler/handler.h"
 #include "partitiond/v1/result.pb.h"
 #include "partitiond/v1/spec.pb.h"
+#include "partitiond/wire/batch_reader.h"
 
 namespace partitiond::server {
 
+// The limit in the error by which a job gives up a thread that it should not keep.
+inline constexpr const char* kSmallJobLimit = "small-job";
+
 // One request and its reply: the steps that all methods share. It lives inside a WorkScope, which
 // it charges for its messages, so any step can throw WorkStopped.
-class Exchange {
+class Job {
  public:
-  Exchange(const Settings& settings, const IndexRoom& index_room, PlanCache& plans,
-           const Request& request, Outcome& outcome);
+  Job(Handler& handler, const Request& request, Outcome& outcome);
 
   const Settings& settings() const { return settings_; }
   const Limits& limits() const { return settings_.limits; }
-  const IndexRoom& index_room() const { return index_room_; }
+  const IndexRoom& index_room() const { return handler_.index_room(); }
 
-  // An empty message that lives as long as the exchange.
+  // An empty message that lives as long as the job.
   template <class Message>
   Message& New() {
     return *google::protobuf::Arena::CreateMessage<Message>(&arena_);
@@ -41,6 +46,9 @@ class Exchange {
     return &message;
   }
 
+  // The result borrows from the message and from the job.
+  absl::StatusOr<Batch> ReadBatch(const v1::Batch& message);
+
   absl::StatusOr<std::shared_ptr<const Plan>> PlanFor(const v1::Spec& spec);
   absl::StatusOr<std::shared_ptr<const Plan>> PlanFor(const Spec& spec);
 
@@ -51,15 +59,24 @@ class Exchange {
                                const google::protobuf::MessageLite& message);
 
  private:
+  struct FilePiece {
+    std::uint64_t offset;
+    std::span<char> bytes;
+  };
+
+  absl::StatusOr<std::string_view> PlaceRange(const v1::FileRange& range);
+  absl::Status CopyFromFile(const std::string& name);
   absl::Status CheckReplySize(std::size_t bytes) const;
   absl::Status ParseInto(google::protobuf::Message& message);
 
+  Handler& handler_;
   const Settings& settings_;
-  const IndexRoom& index_room_;
-  PlanCache& plans_;
   const Request& request_;
   Outcome& outcome_;
 
+  std::forward_list<wire::BatchReader> readers_;
+  Vector<Vector<char>> copies_;
+  Vector<FilePiece> uncopied_;
   std::optional<Reservation> request_heap_;
   alignas(std::max_align_t) std::array<char, 4096> first_block_;
   google::protobuf::Arena arena_;
