@@ -84,7 +84,11 @@ type Batch struct {
 	//
 	//	*Batch_Columns
 	//	*Batch_JsonLines
-	Form          isBatch_Form  `protobuf_oneof:"form"`
+	//	*Batch_JsonLinesInFile
+	Form isBatch_Form `protobuf_oneof:"form"`
+	// The file that holds each of the batch's FileRanges: a plain name, directly in the server's
+	// `--exchange-dir`. Only over a Unix socket. Leave the file as it is until the reply has come.
+	ExchangeFile  string        `protobuf:"bytes,15,opt,name=exchange_file,json=exchangeFile,proto3" json:"exchange_file,omitempty"`
 	Context       *BatchContext `protobuf:"bytes,16,opt,name=context,proto3" json:"context,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -145,6 +149,22 @@ func (x *Batch) GetJsonLines() []byte {
 	return nil
 }
 
+func (x *Batch) GetJsonLinesInFile() *FileRange {
+	if x != nil {
+		if x, ok := x.Form.(*Batch_JsonLinesInFile); ok {
+			return x.JsonLinesInFile
+		}
+	}
+	return nil
+}
+
+func (x *Batch) GetExchangeFile() string {
+	if x != nil {
+		return x.ExchangeFile
+	}
+	return ""
+}
+
 func (x *Batch) GetContext() *BatchContext {
 	if x != nil {
 		return x.Context
@@ -165,9 +185,16 @@ type Batch_JsonLines struct {
 	JsonLines []byte `protobuf:"bytes,2,opt,name=json_lines,json=jsonLines,proto3,oneof"`
 }
 
+type Batch_JsonLinesInFile struct {
+	// The same, in the exchange file.
+	JsonLinesInFile *FileRange `protobuf:"bytes,3,opt,name=json_lines_in_file,json=jsonLinesInFile,proto3,oneof"`
+}
+
 func (*Batch_Columns) isBatch_Form() {}
 
 func (*Batch_JsonLines) isBatch_Form() {}
+
+func (*Batch_JsonLinesInFile) isBatch_Form() {}
 
 // What derived columns read besides the rows.
 type BatchContext struct {
@@ -491,6 +518,7 @@ type Buffer struct {
 	// Types that are valid to be assigned to Location:
 	//
 	//	*Buffer_Data
+	//	*Buffer_InFile
 	Location      isBuffer_Location `protobuf_oneof:"location"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -542,6 +570,15 @@ func (x *Buffer) GetData() []byte {
 	return nil
 }
 
+func (x *Buffer) GetInFile() *FileRange {
+	if x != nil {
+		if x, ok := x.Location.(*Buffer_InFile); ok {
+			return x.InFile
+		}
+	}
+	return nil
+}
+
 type isBuffer_Location interface {
 	isBuffer_Location()
 }
@@ -550,7 +587,66 @@ type Buffer_Data struct {
 	Data []byte `protobuf:"bytes,1,opt,name=data,proto3,oneof"`
 }
 
+type Buffer_InFile struct {
+	InFile *FileRange `protobuf:"bytes,2,opt,name=in_file,json=inFile,proto3,oneof"`
+}
+
 func (*Buffer_Data) isBuffer_Location() {}
+
+func (*Buffer_InFile) isBuffer_Location() {}
+
+// Bytes of `Batch.exchange_file`.
+type FileRange struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Offset        uint64                 `protobuf:"varint,1,opt,name=offset,proto3" json:"offset,omitempty"`
+	Size          uint64                 `protobuf:"varint,2,opt,name=size,proto3" json:"size,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FileRange) Reset() {
+	*x = FileRange{}
+	mi := &file_partitiond_v1_batch_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FileRange) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FileRange) ProtoMessage() {}
+
+func (x *FileRange) ProtoReflect() protoreflect.Message {
+	mi := &file_partitiond_v1_batch_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FileRange.ProtoReflect.Descriptor instead.
+func (*FileRange) Descriptor() ([]byte, []int) {
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *FileRange) GetOffset() uint64 {
+	if x != nil {
+		return x.Offset
+	}
+	return 0
+}
+
+func (x *FileRange) GetSize() uint64 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
 
 // A column as a plain protobuf list.
 type ValueList struct {
@@ -577,7 +673,7 @@ type ValueList struct {
 
 func (x *ValueList) Reset() {
 	*x = ValueList{}
-	mi := &file_partitiond_v1_batch_proto_msgTypes[6]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -589,7 +685,7 @@ func (x *ValueList) String() string {
 func (*ValueList) ProtoMessage() {}
 
 func (x *ValueList) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_batch_proto_msgTypes[6]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -602,7 +698,7 @@ func (x *ValueList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValueList.ProtoReflect.Descriptor instead.
 func (*ValueList) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{6}
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ValueList) GetValues() isValueList_Values {
@@ -799,7 +895,7 @@ type BooleanList struct {
 
 func (x *BooleanList) Reset() {
 	*x = BooleanList{}
-	mi := &file_partitiond_v1_batch_proto_msgTypes[7]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -811,7 +907,7 @@ func (x *BooleanList) String() string {
 func (*BooleanList) ProtoMessage() {}
 
 func (x *BooleanList) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_batch_proto_msgTypes[7]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -824,7 +920,7 @@ func (x *BooleanList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BooleanList.ProtoReflect.Descriptor instead.
 func (*BooleanList) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{7}
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *BooleanList) GetValues() []bool {
@@ -843,7 +939,7 @@ type LongList struct {
 
 func (x *LongList) Reset() {
 	*x = LongList{}
-	mi := &file_partitiond_v1_batch_proto_msgTypes[8]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -855,7 +951,7 @@ func (x *LongList) String() string {
 func (*LongList) ProtoMessage() {}
 
 func (x *LongList) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_batch_proto_msgTypes[8]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -868,7 +964,7 @@ func (x *LongList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LongList.ProtoReflect.Descriptor instead.
 func (*LongList) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{8}
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *LongList) GetValues() []int64 {
@@ -887,7 +983,7 @@ type FloatList struct {
 
 func (x *FloatList) Reset() {
 	*x = FloatList{}
-	mi := &file_partitiond_v1_batch_proto_msgTypes[9]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -899,7 +995,7 @@ func (x *FloatList) String() string {
 func (*FloatList) ProtoMessage() {}
 
 func (x *FloatList) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_batch_proto_msgTypes[9]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -912,7 +1008,7 @@ func (x *FloatList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FloatList.ProtoReflect.Descriptor instead.
 func (*FloatList) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{9}
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *FloatList) GetValues() []float32 {
@@ -931,7 +1027,7 @@ type DoubleList struct {
 
 func (x *DoubleList) Reset() {
 	*x = DoubleList{}
-	mi := &file_partitiond_v1_batch_proto_msgTypes[10]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -943,7 +1039,7 @@ func (x *DoubleList) String() string {
 func (*DoubleList) ProtoMessage() {}
 
 func (x *DoubleList) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_batch_proto_msgTypes[10]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -956,7 +1052,7 @@ func (x *DoubleList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DoubleList.ProtoReflect.Descriptor instead.
 func (*DoubleList) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{10}
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *DoubleList) GetValues() []float64 {
@@ -975,7 +1071,7 @@ type StringList struct {
 
 func (x *StringList) Reset() {
 	*x = StringList{}
-	mi := &file_partitiond_v1_batch_proto_msgTypes[11]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -987,7 +1083,7 @@ func (x *StringList) String() string {
 func (*StringList) ProtoMessage() {}
 
 func (x *StringList) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_batch_proto_msgTypes[11]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1000,7 +1096,7 @@ func (x *StringList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StringList.ProtoReflect.Descriptor instead.
 func (*StringList) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{11}
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *StringList) GetValues() []string {
@@ -1019,7 +1115,7 @@ type BytesList struct {
 
 func (x *BytesList) Reset() {
 	*x = BytesList{}
-	mi := &file_partitiond_v1_batch_proto_msgTypes[12]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1031,7 +1127,7 @@ func (x *BytesList) String() string {
 func (*BytesList) ProtoMessage() {}
 
 func (x *BytesList) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_batch_proto_msgTypes[12]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1044,7 +1140,7 @@ func (x *BytesList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BytesList.ProtoReflect.Descriptor instead.
 func (*BytesList) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{12}
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *BytesList) GetValues() [][]byte {
@@ -1064,7 +1160,7 @@ type DateList struct {
 
 func (x *DateList) Reset() {
 	*x = DateList{}
-	mi := &file_partitiond_v1_batch_proto_msgTypes[13]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1076,7 +1172,7 @@ func (x *DateList) String() string {
 func (*DateList) ProtoMessage() {}
 
 func (x *DateList) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_batch_proto_msgTypes[13]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1089,7 +1185,7 @@ func (x *DateList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DateList.ProtoReflect.Descriptor instead.
 func (*DateList) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{13}
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *DateList) GetValues() []int32 {
@@ -1110,7 +1206,7 @@ type TimeList struct {
 
 func (x *TimeList) Reset() {
 	*x = TimeList{}
-	mi := &file_partitiond_v1_batch_proto_msgTypes[14]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1122,7 +1218,7 @@ func (x *TimeList) String() string {
 func (*TimeList) ProtoMessage() {}
 
 func (x *TimeList) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_batch_proto_msgTypes[14]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1135,7 +1231,7 @@ func (x *TimeList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TimeList.ProtoReflect.Descriptor instead.
 func (*TimeList) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{14}
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *TimeList) GetValues() []int64 {
@@ -1165,7 +1261,7 @@ type TimestampList struct {
 
 func (x *TimestampList) Reset() {
 	*x = TimestampList{}
-	mi := &file_partitiond_v1_batch_proto_msgTypes[15]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1177,7 +1273,7 @@ func (x *TimestampList) String() string {
 func (*TimestampList) ProtoMessage() {}
 
 func (x *TimestampList) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_batch_proto_msgTypes[15]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1190,7 +1286,7 @@ func (x *TimestampList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TimestampList.ProtoReflect.Descriptor instead.
 func (*TimestampList) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{15}
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *TimestampList) GetValues() []int64 {
@@ -1224,7 +1320,7 @@ type StructList struct {
 
 func (x *StructList) Reset() {
 	*x = StructList{}
-	mi := &file_partitiond_v1_batch_proto_msgTypes[16]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1236,7 +1332,7 @@ func (x *StructList) String() string {
 func (*StructList) ProtoMessage() {}
 
 func (x *StructList) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_batch_proto_msgTypes[16]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1249,7 +1345,7 @@ func (x *StructList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StructList.ProtoReflect.Descriptor instead.
 func (*StructList) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{16}
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *StructList) GetFields() []*Column {
@@ -1271,7 +1367,7 @@ type ListList struct {
 
 func (x *ListList) Reset() {
 	*x = ListList{}
-	mi := &file_partitiond_v1_batch_proto_msgTypes[17]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1283,7 +1379,7 @@ func (x *ListList) String() string {
 func (*ListList) ProtoMessage() {}
 
 func (x *ListList) ProtoReflect() protoreflect.Message {
-	mi := &file_partitiond_v1_batch_proto_msgTypes[17]
+	mi := &file_partitiond_v1_batch_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1296,7 +1392,7 @@ func (x *ListList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListList.ProtoReflect.Descriptor instead.
 func (*ListList) Descriptor() ([]byte, []int) {
-	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{17}
+	return file_partitiond_v1_batch_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ListList) GetSizes() []uint32 {
@@ -1317,11 +1413,13 @@ var File_partitiond_v1_batch_proto protoreflect.FileDescriptor
 
 const file_partitiond_v1_batch_proto_rawDesc = "" +
 	"\n" +
-	"\x19partitiond/v1/batch.proto\x12\rpartitiond.v1\"\x9d\x01\n" +
+	"\x19partitiond/v1/batch.proto\x12\rpartitiond.v1\"\x8b\x02\n" +
 	"\x05Batch\x124\n" +
 	"\acolumns\x18\x01 \x01(\v2\x18.partitiond.v1.ColumnSetH\x00R\acolumns\x12\x1f\n" +
 	"\n" +
-	"json_lines\x18\x02 \x01(\fH\x00R\tjsonLines\x125\n" +
+	"json_lines\x18\x02 \x01(\fH\x00R\tjsonLines\x12G\n" +
+	"\x12json_lines_in_file\x18\x03 \x01(\v2\x18.partitiond.v1.FileRangeH\x00R\x0fjsonLinesInFile\x12#\n" +
+	"\rexchange_file\x18\x0f \x01(\tR\fexchangeFile\x125\n" +
 	"\acontext\x18\x10 \x01(\v2\x1b.partitiond.v1.BatchContextR\acontextB\x06\n" +
 	"\x04form\"\xa5\x01\n" +
 	"\fBatchContext\x12 \n" +
@@ -1349,11 +1447,15 @@ const file_partitiond_v1_batch_proto_rawDesc = "" +
 	"\n" +
 	"dictionary\x18\x06 \x01(\v2\x18.partitiond.v1.ArrowDataR\n" +
 	"dictionary\x12\x1c\n" +
-	"\textension\x18\a \x01(\tR\textension\"*\n" +
+	"\textension\x18\a \x01(\tR\textension\"_\n" +
 	"\x06Buffer\x12\x14\n" +
-	"\x04data\x18\x01 \x01(\fH\x00R\x04dataB\n" +
+	"\x04data\x18\x01 \x01(\fH\x00R\x04data\x123\n" +
+	"\ain_file\x18\x02 \x01(\v2\x18.partitiond.v1.FileRangeH\x00R\x06inFileB\n" +
 	"\n" +
-	"\blocation\"\x81\x05\n" +
+	"\blocation\"7\n" +
+	"\tFileRange\x12\x16\n" +
+	"\x06offset\x18\x01 \x01(\x04R\x06offset\x12\x12\n" +
+	"\x04size\x18\x02 \x01(\x04R\x04size\"\x81\x05\n" +
 	"\tValueList\x128\n" +
 	"\bbooleans\x18\x01 \x01(\v2\x1a.partitiond.v1.BooleanListH\x00R\bbooleans\x12/\n" +
 	"\x05longs\x18\x02 \x01(\v2\x17.partitiond.v1.LongListH\x00R\x05longs\x122\n" +
@@ -1421,7 +1523,7 @@ func file_partitiond_v1_batch_proto_rawDescGZIP() []byte {
 }
 
 var file_partitiond_v1_batch_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_partitiond_v1_batch_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
+var file_partitiond_v1_batch_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_partitiond_v1_batch_proto_goTypes = []any{
 	(TimeUnit)(0),         // 0: partitiond.v1.TimeUnit
 	(*Batch)(nil),         // 1: partitiond.v1.Batch
@@ -1430,49 +1532,52 @@ var file_partitiond_v1_batch_proto_goTypes = []any{
 	(*Column)(nil),        // 4: partitiond.v1.Column
 	(*ArrowData)(nil),     // 5: partitiond.v1.ArrowData
 	(*Buffer)(nil),        // 6: partitiond.v1.Buffer
-	(*ValueList)(nil),     // 7: partitiond.v1.ValueList
-	(*BooleanList)(nil),   // 8: partitiond.v1.BooleanList
-	(*LongList)(nil),      // 9: partitiond.v1.LongList
-	(*FloatList)(nil),     // 10: partitiond.v1.FloatList
-	(*DoubleList)(nil),    // 11: partitiond.v1.DoubleList
-	(*StringList)(nil),    // 12: partitiond.v1.StringList
-	(*BytesList)(nil),     // 13: partitiond.v1.BytesList
-	(*DateList)(nil),      // 14: partitiond.v1.DateList
-	(*TimeList)(nil),      // 15: partitiond.v1.TimeList
-	(*TimestampList)(nil), // 16: partitiond.v1.TimestampList
-	(*StructList)(nil),    // 17: partitiond.v1.StructList
-	(*ListList)(nil),      // 18: partitiond.v1.ListList
+	(*FileRange)(nil),     // 7: partitiond.v1.FileRange
+	(*ValueList)(nil),     // 8: partitiond.v1.ValueList
+	(*BooleanList)(nil),   // 9: partitiond.v1.BooleanList
+	(*LongList)(nil),      // 10: partitiond.v1.LongList
+	(*FloatList)(nil),     // 11: partitiond.v1.FloatList
+	(*DoubleList)(nil),    // 12: partitiond.v1.DoubleList
+	(*StringList)(nil),    // 13: partitiond.v1.StringList
+	(*BytesList)(nil),     // 14: partitiond.v1.BytesList
+	(*DateList)(nil),      // 15: partitiond.v1.DateList
+	(*TimeList)(nil),      // 16: partitiond.v1.TimeList
+	(*TimestampList)(nil), // 17: partitiond.v1.TimestampList
+	(*StructList)(nil),    // 18: partitiond.v1.StructList
+	(*ListList)(nil),      // 19: partitiond.v1.ListList
 }
 var file_partitiond_v1_batch_proto_depIdxs = []int32{
 	3,  // 0: partitiond.v1.Batch.columns:type_name -> partitiond.v1.ColumnSet
-	2,  // 1: partitiond.v1.Batch.context:type_name -> partitiond.v1.BatchContext
-	4,  // 2: partitiond.v1.BatchContext.metadata_columns:type_name -> partitiond.v1.Column
-	4,  // 3: partitiond.v1.ColumnSet.columns:type_name -> partitiond.v1.Column
-	5,  // 4: partitiond.v1.Column.arrow:type_name -> partitiond.v1.ArrowData
-	7,  // 5: partitiond.v1.Column.list:type_name -> partitiond.v1.ValueList
-	6,  // 6: partitiond.v1.ArrowData.buffers:type_name -> partitiond.v1.Buffer
-	4,  // 7: partitiond.v1.ArrowData.children:type_name -> partitiond.v1.Column
-	5,  // 8: partitiond.v1.ArrowData.dictionary:type_name -> partitiond.v1.ArrowData
-	8,  // 9: partitiond.v1.ValueList.booleans:type_name -> partitiond.v1.BooleanList
-	9,  // 10: partitiond.v1.ValueList.longs:type_name -> partitiond.v1.LongList
-	10, // 11: partitiond.v1.ValueList.floats:type_name -> partitiond.v1.FloatList
-	11, // 12: partitiond.v1.ValueList.doubles:type_name -> partitiond.v1.DoubleList
-	12, // 13: partitiond.v1.ValueList.strings:type_name -> partitiond.v1.StringList
-	13, // 14: partitiond.v1.ValueList.binaries:type_name -> partitiond.v1.BytesList
-	14, // 15: partitiond.v1.ValueList.dates:type_name -> partitiond.v1.DateList
-	15, // 16: partitiond.v1.ValueList.times:type_name -> partitiond.v1.TimeList
-	16, // 17: partitiond.v1.ValueList.timestamps:type_name -> partitiond.v1.TimestampList
-	17, // 18: partitiond.v1.ValueList.structs:type_name -> partitiond.v1.StructList
-	18, // 19: partitiond.v1.ValueList.lists:type_name -> partitiond.v1.ListList
-	0,  // 20: partitiond.v1.TimeList.unit:type_name -> partitiond.v1.TimeUnit
-	0,  // 21: partitiond.v1.TimestampList.unit:type_name -> partitiond.v1.TimeUnit
-	4,  // 22: partitiond.v1.StructList.fields:type_name -> partitiond.v1.Column
-	4,  // 23: partitiond.v1.ListList.elements:type_name -> partitiond.v1.Column
-	24, // [24:24] is the sub-list for method output_type
-	24, // [24:24] is the sub-list for method input_type
-	24, // [24:24] is the sub-list for extension type_name
-	24, // [24:24] is the sub-list for extension extendee
-	0,  // [0:24] is the sub-list for field type_name
+	7,  // 1: partitiond.v1.Batch.json_lines_in_file:type_name -> partitiond.v1.FileRange
+	2,  // 2: partitiond.v1.Batch.context:type_name -> partitiond.v1.BatchContext
+	4,  // 3: partitiond.v1.BatchContext.metadata_columns:type_name -> partitiond.v1.Column
+	4,  // 4: partitiond.v1.ColumnSet.columns:type_name -> partitiond.v1.Column
+	5,  // 5: partitiond.v1.Column.arrow:type_name -> partitiond.v1.ArrowData
+	8,  // 6: partitiond.v1.Column.list:type_name -> partitiond.v1.ValueList
+	6,  // 7: partitiond.v1.ArrowData.buffers:type_name -> partitiond.v1.Buffer
+	4,  // 8: partitiond.v1.ArrowData.children:type_name -> partitiond.v1.Column
+	5,  // 9: partitiond.v1.ArrowData.dictionary:type_name -> partitiond.v1.ArrowData
+	7,  // 10: partitiond.v1.Buffer.in_file:type_name -> partitiond.v1.FileRange
+	9,  // 11: partitiond.v1.ValueList.booleans:type_name -> partitiond.v1.BooleanList
+	10, // 12: partitiond.v1.ValueList.longs:type_name -> partitiond.v1.LongList
+	11, // 13: partitiond.v1.ValueList.floats:type_name -> partitiond.v1.FloatList
+	12, // 14: partitiond.v1.ValueList.doubles:type_name -> partitiond.v1.DoubleList
+	13, // 15: partitiond.v1.ValueList.strings:type_name -> partitiond.v1.StringList
+	14, // 16: partitiond.v1.ValueList.binaries:type_name -> partitiond.v1.BytesList
+	15, // 17: partitiond.v1.ValueList.dates:type_name -> partitiond.v1.DateList
+	16, // 18: partitiond.v1.ValueList.times:type_name -> partitiond.v1.TimeList
+	17, // 19: partitiond.v1.ValueList.timestamps:type_name -> partitiond.v1.TimestampList
+	18, // 20: partitiond.v1.ValueList.structs:type_name -> partitiond.v1.StructList
+	19, // 21: partitiond.v1.ValueList.lists:type_name -> partitiond.v1.ListList
+	0,  // 22: partitiond.v1.TimeList.unit:type_name -> partitiond.v1.TimeUnit
+	0,  // 23: partitiond.v1.TimestampList.unit:type_name -> partitiond.v1.TimeUnit
+	4,  // 24: partitiond.v1.StructList.fields:type_name -> partitiond.v1.Column
+	4,  // 25: partitiond.v1.ListList.elements:type_name -> partitiond.v1.Column
+	26, // [26:26] is the sub-list for method output_type
+	26, // [26:26] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_partitiond_v1_batch_proto_init() }
@@ -1483,6 +1588,7 @@ func file_partitiond_v1_batch_proto_init() {
 	file_partitiond_v1_batch_proto_msgTypes[0].OneofWrappers = []any{
 		(*Batch_Columns)(nil),
 		(*Batch_JsonLines)(nil),
+		(*Batch_JsonLinesInFile)(nil),
 	}
 	file_partitiond_v1_batch_proto_msgTypes[1].OneofWrappers = []any{}
 	file_partitiond_v1_batch_proto_msgTypes[2].OneofWrappers = []any{}
@@ -1492,8 +1598,9 @@ func file_partitiond_v1_batch_proto_init() {
 	}
 	file_partitiond_v1_batch_proto_msgTypes[5].OneofWrappers = []any{
 		(*Buffer_Data)(nil),
+		(*Buffer_InFile)(nil),
 	}
-	file_partitiond_v1_batch_proto_msgTypes[6].OneofWrappers = []any{
+	file_partitiond_v1_batch_proto_msgTypes[7].OneofWrappers = []any{
 		(*ValueList_Booleans)(nil),
 		(*ValueList_Longs)(nil),
 		(*ValueList_Floats)(nil),
@@ -1512,7 +1619,7 @@ func file_partitiond_v1_batch_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_partitiond_v1_batch_proto_rawDesc), len(file_partitiond_v1_batch_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   18,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

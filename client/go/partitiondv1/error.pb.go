@@ -46,6 +46,8 @@ const (
 	ErrorReason_ERROR_REASON_OVERLOADED ErrorReason = 9
 	// INVALID_ARGUMENT: the filter is not valid for the table.
 	ErrorReason_ERROR_REASON_INVALID_FILTER ErrorReason = 10
+	// FAILED_PRECONDITION: the exchange file cannot be read. The same batch can be sent in the message.
+	ErrorReason_ERROR_REASON_EXCHANGE_FAILED ErrorReason = 11
 )
 
 // Enum value maps for ErrorReason.
@@ -62,6 +64,7 @@ var (
 		8:  "ERROR_REASON_LIMIT_EXCEEDED",
 		9:  "ERROR_REASON_OVERLOADED",
 		10: "ERROR_REASON_INVALID_FILTER",
+		11: "ERROR_REASON_EXCHANGE_FAILED",
 	}
 	ErrorReason_value = map[string]int32{
 		"ERROR_REASON_UNSPECIFIED":     0,
@@ -75,6 +78,7 @@ var (
 		"ERROR_REASON_LIMIT_EXCEEDED":  8,
 		"ERROR_REASON_OVERLOADED":      9,
 		"ERROR_REASON_INVALID_FILTER":  10,
+		"ERROR_REASON_EXCHANGE_FAILED": 11,
 	}
 )
 
@@ -405,7 +409,7 @@ const file_partitiond_v1_error_proto_rawDesc = "" +
 	"\x10field_violations\x18\x01 \x03(\v2(.partitiond.v1.BadRequest.FieldViolationR\x0ffieldViolations\x1aH\n" +
 	"\x0eFieldViolation\x12\x14\n" +
 	"\x05field\x18\x01 \x01(\tR\x05field\x12 \n" +
-	"\vdescription\x18\x02 \x01(\tR\vdescription*\xea\x02\n" +
+	"\vdescription\x18\x02 \x01(\tR\vdescription*\x8c\x03\n" +
 	"\vErrorReason\x12\x1c\n" +
 	"\x18ERROR_REASON_UNSPECIFIED\x10\x00\x12 \n" +
 	"\x1cERROR_REASON_INVALID_REQUEST\x10\x01\x12\x1d\n" +
@@ -418,7 +422,8 @@ const file_partitiond_v1_error_proto_rawDesc = "" +
 	"\x1bERROR_REASON_LIMIT_EXCEEDED\x10\b\x12\x1b\n" +
 	"\x17ERROR_REASON_OVERLOADED\x10\t\x12\x1f\n" +
 	"\x1bERROR_REASON_INVALID_FILTER\x10\n" +
-	"B\x15\n" +
+	"\x12 \n" +
+	"\x1cERROR_REASON_EXCHANGE_FAILED\x10\vB\x15\n" +
 	"\x11dev.partitiond.v1P\x01b\x06proto3"
 
 var (

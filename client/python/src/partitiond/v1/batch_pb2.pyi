@@ -30,14 +30,18 @@ class ArrowData(_message.Message):
     def __init__(self, format: _Optional[str] = ..., length: _Optional[int] = ..., offset: _Optional[int] = ..., buffers: _Optional[_Iterable[_Union[Buffer, _Mapping]]] = ..., children: _Optional[_Iterable[_Union[Column, _Mapping]]] = ..., dictionary: _Optional[_Union[ArrowData, _Mapping]] = ..., extension: _Optional[str] = ...) -> None: ...
 
 class Batch(_message.Message):
-    __slots__ = ["columns", "context", "json_lines"]
+    __slots__ = ["columns", "context", "exchange_file", "json_lines", "json_lines_in_file"]
     COLUMNS_FIELD_NUMBER: _ClassVar[int]
     CONTEXT_FIELD_NUMBER: _ClassVar[int]
+    EXCHANGE_FILE_FIELD_NUMBER: _ClassVar[int]
     JSON_LINES_FIELD_NUMBER: _ClassVar[int]
+    JSON_LINES_IN_FILE_FIELD_NUMBER: _ClassVar[int]
     columns: ColumnSet
     context: BatchContext
+    exchange_file: str
     json_lines: bytes
-    def __init__(self, columns: _Optional[_Union[ColumnSet, _Mapping]] = ..., json_lines: _Optional[bytes] = ..., context: _Optional[_Union[BatchContext, _Mapping]] = ...) -> None: ...
+    json_lines_in_file: FileRange
+    def __init__(self, columns: _Optional[_Union[ColumnSet, _Mapping]] = ..., json_lines: _Optional[bytes] = ..., json_lines_in_file: _Optional[_Union[FileRange, _Mapping]] = ..., exchange_file: _Optional[str] = ..., context: _Optional[_Union[BatchContext, _Mapping]] = ...) -> None: ...
 
 class BatchContext(_message.Message):
     __slots__ = ["metadata_columns", "metadata_json", "now_nanos"]
@@ -56,10 +60,12 @@ class BooleanList(_message.Message):
     def __init__(self, values: _Optional[_Iterable[bool]] = ...) -> None: ...
 
 class Buffer(_message.Message):
-    __slots__ = ["data"]
+    __slots__ = ["data", "in_file"]
     DATA_FIELD_NUMBER: _ClassVar[int]
+    IN_FILE_FIELD_NUMBER: _ClassVar[int]
     data: bytes
-    def __init__(self, data: _Optional[bytes] = ...) -> None: ...
+    in_file: FileRange
+    def __init__(self, data: _Optional[bytes] = ..., in_file: _Optional[_Union[FileRange, _Mapping]] = ...) -> None: ...
 
 class BytesList(_message.Message):
     __slots__ = ["values"]
@@ -96,6 +102,14 @@ class DoubleList(_message.Message):
     VALUES_FIELD_NUMBER: _ClassVar[int]
     values: _containers.RepeatedScalarFieldContainer[float]
     def __init__(self, values: _Optional[_Iterable[float]] = ...) -> None: ...
+
+class FileRange(_message.Message):
+    __slots__ = ["offset", "size"]
+    OFFSET_FIELD_NUMBER: _ClassVar[int]
+    SIZE_FIELD_NUMBER: _ClassVar[int]
+    offset: int
+    size: int
+    def __init__(self, offset: _Optional[int] = ..., size: _Optional[int] = ...) -> None: ...
 
 class FloatList(_message.Message):
     __slots__ = ["values"]

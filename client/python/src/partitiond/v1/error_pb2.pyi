@@ -6,6 +6,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 
 DESCRIPTOR: _descriptor.FileDescriptor
 ERROR_REASON_BAD_ROW: ErrorReason
+ERROR_REASON_EXCHANGE_FAILED: ErrorReason
 ERROR_REASON_INVALID_FILTER: ErrorReason
 ERROR_REASON_INVALID_REQUEST: ErrorReason
 ERROR_REASON_INVALID_SPEC: ErrorReason
