@@ -31,9 +31,9 @@ bool Relates(T a, T b) {
   if constexpr (!std::is_floating_point_v<T>) {
     return kIsOrder ? a < b : a == b;
   } else if constexpr (kIsOrder) {
-    return !(a >= b) & !std::isnan(a);
+    return (int{!(a >= b)} & int{!std::isnan(a)}) != 0;
   } else {
-    return (a == b) | (std::isnan(a) & std::isnan(b));
+    return (int{a == b} | (int{std::isnan(a)} & int{std::isnan(b)})) != 0;
   }
 }
 

@@ -152,7 +152,7 @@ class IcebergPlan final : public Plan {
     return absl::OkStatus();
   }
 
-  Column Evaluate(const iceberg::Term& term, InputBatch& batch) const {
+  Column ValuesOfTerm(const iceberg::Term& term, InputBatch& batch) const {
     if (!term.ReadsSource()) return Column::Nulls(term.ResultType(), batch.row_count);
     WorkScope::Checkpoint();
     const std::size_t input = InputOf(*term.source);
@@ -167,10 +167,10 @@ class IcebergPlan final : public Plan {
     std::vector<Column> row_tuples;
     row_tuples.reserve(spec_.fields.size());
     for (const iceberg::PartitionField& field : spec_.fields) {
-      row_tuples.push_back(Evaluate(field.term, read));
+      row_tuples.push_back(ValuesOfTerm(field.term, read));
     }
     const std::vector<SortColumn> order =
-        order_.Columns([&](const iceberg::Term& term) { return Evaluate(term, read); });
+        order_.Columns([&](const iceberg::Term& term) { return ValuesOfTerm(term, read); });
     PARTITIOND_ASSIGN_OR_RETURN(PartitionResult result,
                                 GroupBatch(std::move(read), inputs_, row_tuples, order, options));
     result.paths = iceberg::PartitionPaths(spec_, result.tuples, result.groups.size());

@@ -6,6 +6,7 @@
 #include <ctime>
 #include <utility>
 
+#include "partitiond/expr/library_versions.h"
 #include "partitiond/kernels/target.h"
 #include "partitiond/telemetry/process.h"
 #include "partitiond/wire/failure.h"
@@ -112,11 +113,16 @@ void MethodMetrics::CallEnded(absl::StatusCode code, const std::string& reason,
 }
 
 Metrics::Metrics() {
+  const expr::LibraryVersions libraries = expr::GetLibraryVersions();
   prometheus::BuildGauge()
       .Name("partitiond_build_info")
       .Help("Always 1.")
       .Register(registry_)
-      .Add({{"version", PARTITIOND_VERSION}, {"simd_target", kernels::CurrentTarget()}})
+      .Add({{"version", PARTITIOND_VERSION},
+            {"simd_target", kernels::CurrentTarget()},
+            {"libunistring", libraries.libunistring},
+            {"libidn2", libraries.libidn2},
+            {"tzdata", libraries.tzdata}})
       .Set(1);
   Sample("process_resident_memory_bytes", "Resident memory.", ResidentBytes);
   Sample("process_cpu_seconds_total", "User and system CPU time.", CpuSeconds,

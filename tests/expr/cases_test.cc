@@ -1,8 +1,9 @@
 // Runs the cases that are text: the vectors, cases/*.jsonl, and the examples in the reference.
 //
-// A case has "expr", optionally "columns" or "schema" with "row", and then "result", or "error"
-// with true or with words of the message. An example is a table row of an expression and its JSON,
-// or of an expression and the word "error", each in backquotes.
+// A case has "expr", optionally "columns" or "schema" with "row", optionally a "lookup" row for the
+// table "t" of "k long, v string", and then "result", or "error" with true or with words of the
+// message. An example is a table row of an expression and its JSON, or of an expression and the
+// word "error", each in backquotes.
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
@@ -23,6 +24,7 @@ struct Case {
   std::string expression;
   std::string columns;
   std::string schema;
+  std::string lookup;
   std::string row = "{}";
   std::string result;
   std::optional<std::string> error;
@@ -55,6 +57,7 @@ Case CaseOf(const std::string& line) {
   Case read{.expression = std::string(json.GetString("expr").value()),
             .columns = std::string(json.GetString("columns").value_or("")),
             .schema = text_of("schema", ""),
+            .lookup = text_of("lookup", ""),
             .row = text_of("row", "{}"),
             .result = text_of("result", "null")};
   if (json.Find("error")) read.error = json.GetString("error").value_or("");
@@ -96,10 +99,13 @@ TEST_P(Cases, Hold) {
   EXPECT_FALSE(cases.empty());
   for (const Case& one : cases) {
     const std::string rows = fmt::format("{0}\n{0}\n{0}", one.row);
-    const std::vector<std::string> got = Evaluated({.input_columns = one.columns,
-                                                    .input_schema_json = one.schema,
-                                                    .columns = {{one.expression}}},
-                                                   JsonBatch{rows});
+    const std::vector<std::string> got =
+        Evaluated({.input_columns = one.columns,
+                   .input_schema_json = one.schema,
+                   .columns = {{one.expression}},
+                   .lookups = std::vector<Derivation::Lookup>(
+                       one.lookup.empty() ? 0 : 1, {"t", "k long, v string", one.lookup})},
+                  JsonBatch{rows});
     const bool holds = std::ranges::all_of(got, [&](const std::string& text) {
       return one.error ? text.starts_with('!') && text.find(*one.error) != std::string::npos
                        : Normal(text) == Normal(one.result);

@@ -23,7 +23,8 @@ bool Calculate(T a, T b, T& result) {
     if constexpr (kOperation == '*') result = a * b;
     if constexpr (kOperation == '/') result = a / (by_zero ? 1 : b);
     if constexpr (kOperation == '%') result = std::fmod(a, b);
-    return by_zero | ((std::abs(result) > kMost) & (std::abs(a) <= kMost) & (std::abs(b) <= kMost));
+    return (int{by_zero} | (int{std::abs(result) > kMost} & int{std::abs(a) <= kMost} &
+                            int{std::abs(b) <= kMost})) != 0;
   } else if constexpr (kOperation == '+') {
     // By the signs, since the compiler's overflow checks do not vectorize.
     result = static_cast<T>(static_cast<std::make_unsigned_t<T>>(a) + b);
