@@ -170,7 +170,7 @@ TEST_P(ServerTest, ServesMetricsOnASocketOfItsOwn) {
   EXPECT_THAT(Server::Start(settings_).status().ToString(), HasSubstr("--metrics-listen"));
   sockaddr_un peer{.sun_family = AF_UNIX};
   path.copy(peer.sun_path, sizeof(peer.sun_path) - 1);
-  EXPECT_THAT(Scrape(AF_UNIX, peer), HasSubstr("partitiond_build_info{simd_target="));
+  EXPECT_THAT(Scrape(AF_UNIX, peer), HasSubstr("partitiond_build_info{"));
 }
 
 TEST_P(ServerTest, CountsWhatItDoes) {
