@@ -41,9 +41,13 @@ def main() -> None:
     program = bin_dir / "partitiond_bench"
     print(describe_machine(program))
     for suite in suites:
-        with start_server(bin_dir) as server, tempfile.TemporaryDirectory() as data:
+        with (
+            tempfile.TemporaryDirectory(dir="/dev/shm") as exchange_dir,
+            start_server(bin_dir, "--exchange-dir", exchange_dir) as server,
+            tempfile.TemporaryDirectory() as data,
+        ):
             module = importlib.import_module(f"bench.suites.{suite}")
-            module.run(Setting(program, server, Path(data), arguments.only))
+            module.run(Setting(program, server, Path(data), Path(exchange_dir), arguments.only))
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ class Setting:
     program: Path  # partitiond_bench
     server: Server
     data: Path  # a scratch folder, from which workers read their input
+    exchange_dir: Path  # the server's, in memory
     only: str = ""  # words that pick rows of the expressions suite
 
     def cpp(self, name: str, job: str, *, calls_server: bool = False) -> Worker:

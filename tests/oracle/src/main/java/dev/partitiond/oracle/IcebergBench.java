@@ -35,7 +35,8 @@ public final class IcebergBench {
         switch (args[0]) {
           case "bucket-longs" -> new Bucket(Types.LongType.get(), longs(data.resolve("id")));
           case "bucket-strings" -> new Bucket(Types.StringType.get(), strings(data));
-          case "partition" -> new Partition(longs(data.resolve("ts")), longs(data.resolve("id")));
+          case "partition" -> new Partition(data, Types.LongType.get(), longs(data.resolve("id")));
+          case "partition-strings" -> new Partition(data, Types.StringType.get(), strings(data));
           default -> throw new IllegalArgumentException("No job is called " + args[0]);
         });
   }
@@ -84,11 +85,10 @@ public final class IcebergBench {
     private final GenericRecord[] records;
     private Map<PartitionKey, RowList> groups;
 
-    Partition(Long[] timestamps, Long[] ids) {
+    Partition(Path data, Type idType, Object[] ids) throws IOException {
+      Long[] timestamps = longs(data.resolve("ts"));
       var schema =
-          new Schema(
-              required(1, "id", Types.LongType.get()),
-              required(2, "ts", Types.TimestampType.withZone()));
+          new Schema(required(1, "id", idType), required(2, "ts", Types.TimestampType.withZone()));
       var spec = PartitionSpec.builderFor(schema).day("ts").bucket("id", BUCKETS).build();
       key = new PartitionKey(spec, schema);
       records = new GenericRecord[ids.length];
