@@ -41,6 +41,13 @@ bool HasMessage(const DataType& type) {
   return type.tag() == Tag::kMessage || std::ranges::any_of(type.members(), HasMessage);
 }
 
+// Each step of a path is a level, though the whole path is bound at once.
+std::uint32_t LevelsOf(const Syntax& syntax) {
+  return IsPath(syntax) && syntax.form != Form::kField && IsPath(syntax.children.front())
+             ? 1 + LevelsOf(syntax.children.front())
+             : 1;
+}
+
 constexpr auto kTypeNames = std::to_array<std::pair<std::string_view, Tag>>(
     {{"BOOLEAN", Tag::kBoolean}, {"BOOL", Tag::kBoolean},        {"TINYINT", Tag::kTinyInt},
      {"BYTE", Tag::kTinyInt},    {"SMALLINT", Tag::kSmallInt},   {"INT", Tag::kInt},
@@ -130,7 +137,7 @@ Bound Binder::BindColumn(std::string_view text, const Syntax& syntax, const std:
 
 Bound Binder::Bind(const Syntax& syntax) {
   CountTerms(1);
-  const auto deeper = Temporarily(depth_, depth_ + 1);
+  const auto deeper = Temporarily(depth_, depth_ + LevelsOf(syntax));
   if (depth_ > limits_.max_expression_depth)
     return LimitError("the expression's depth, with functions inlined,",
                       limits_.max_expression_depth, "max-expression-depth");

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <deque>
+#include <functional>
 #include <string>
 #include <utility>
 
@@ -60,6 +61,10 @@ absl::StatusOr<std::string> HoistExpressions(std::string_view fields,
     const std::string own_name = fmt::format("derived_{}", plain.size() + 1);
     std::string& text = plain.emplace_back();
     if (IsTransform(term)) {
+      if (std::ranges::count_if(term.children, std::not_fn(IsPlain)) > 1) {
+        return expr::ErrorAt(fields, term.at,
+                             "a transform takes one value, and its count or width in digits");
+      }
       std::vector<std::string> arguments(term.children.size());
       std::ranges::transform(term.children, arguments.begin(),
                              [&](const Syntax& argument) { return hoisted(argument, own_name); });

@@ -113,9 +113,17 @@ absl::StatusOr<Values> Conform(const Values& values, const expr::DataType& type,
   for (std::size_t row = 0; target.path.back().required && row < values.validity().size(); ++row) {
     if (values.IsNull(row)) reject(row, kNullInRequired);
   }
-  const bool keeps_time = target.type.kind == Kind::kTimestamp || target.type.kind == Kind::kTime;
-  const Values exported = expr::Export(
-      values, type, keeps_time ? std::optional(target.type.unit) : std::nullopt, reject);
+  // The unit is fixed, since one chosen by the values would let a row fail its neighbours.
+  std::optional<TimeUnit> unit;
+  if (target.type.kind == Kind::kTimestamp || target.type.kind == Kind::kTime)
+    unit = target.type.unit;
+  if (target.type.kind == Kind::kDate && type == expr::Tag::kTimestamp) {
+    unit = TimeUnit::kMicros;
+    RejectUnless<expr::Timestamp>(values.column(), reject,
+                                  "the value has a time of day, which a date column would lose",
+                                  [](expr::Timestamp value) { return value.nanos == 0; });
+  }
+  const Values exported = expr::Export(values, type, unit, reject);
   if (target.nested != nullptr) return exported;
   // An expression's timestamp is in UTC, and goes to a column with or without a zone as it is.
   Column column = exported.column();

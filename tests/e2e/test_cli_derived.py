@@ -2,7 +2,11 @@
 
 import json
 
+import pyarrow as pa
 import pytest
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
+from google.protobuf.duration_pb2 import Duration
+from partitiond import Derivation
 
 
 def values(run, status=0):
@@ -69,6 +73,30 @@ def test_a_derivation_file_has_lookups_functions_and_defaults(ctl, tmp_path):
     assert values(ctl(*words, rows=lines({"n": 1}, {"n": 2}))) == ["é!", "?!"]
     path.write_text('{"lookup": []}')
     assert "lookup" in ctl(*words).stderr
+
+
+def test_inputs_can_be_declared_by_a_schema_file(ctl, tmp_path):
+    schema = tmp_path / "inputs.json"
+    field = {"id": 1, "name": "s", "type": "string", "required": False}
+    schema.write_text(json.dumps({"type": "struct", "fields": [field]}))
+    words = ["partition", "--columns", "d date", "--by", "d", "--derive", "DATE($s) AS d"]
+    run = ctl(*words, "--input-schema", schema, "--output", "json", rows=lines({"s": "2024/02/29"}))
+    assert [group["path"] for group in values(run)] == ["d=2024-02-29"]
+
+
+def test_descriptors_come_from_a_file_or_from_python(ctl, client, tmp_path):
+    descriptors = FileDescriptorSet()
+    Duration.DESCRIPTOR.file.CopyToProto(descriptors.file.add())
+    path = tmp_path / "duration.binpb"
+    path.write_bytes(descriptors.SerializeToString())
+    expression = "decode_proto($b, 'google.protobuf.Duration').seconds"
+    payload = Duration(seconds=-5).SerializeToString()
+
+    words = ["eval", expression, "--columns", "b binary", "--descriptor-set", path]
+    assert values(ctl(*words, rows=lines({"b": payload.hex()}))) == [-5]
+    derivation = Derivation(expression, descriptors=path.read_bytes())
+    evaluation = client.evaluate(derivation, pa.table({"b": [payload, b"\xff"]}))
+    assert evaluation.table.column(0).to_pylist() == [-5, None]
 
 
 def test_functions_are_listed(ctl):

@@ -173,6 +173,38 @@ TEST(UserFunctions, InliningThatDoublesIsStopped) {
               IsRefusedWith("--max-expression-depth"));
 }
 
+TEST(UserFunctions, TheStepsOfPathsCountAsDepth) {
+  constexpr int kLevels = 120;
+  std::string steps;
+  for (int step = 0; step < 250; ++step) steps += "[1]";
+  std::vector<std::pair<std::string, std::string>> texts(kLevels);
+  std::vector<expr::UserFunction> functions = {{"f0", "", "INT", "1"}};
+  for (int level = 0; level < kLevels; ++level) {
+    texts[level] = {fmt::format("f{}", level + 1), fmt::format("f{}(){}", level, steps)};
+    functions.push_back({texts[level].first, "", "INT", texts[level].second});
+  }
+  EXPECT_THAT(WithFunctions("f120()", functions), IsRefusedWith("--max-expression-depth"));
+}
+
+TEST(DerivedColumns, NanosecondsFailOnlyTheirOwnRowOfADateColumn) {
+  Spec spec(ShortForm{.columns = "s string, d date", .partition_by = "d"});
+  spec.derivation.columns = {{"TIMESTAMP($s) AS d"}};
+  const auto plan = Plan::Compile(spec, {});
+  ASSERT_TRUE(plan.ok()) << plan.status();
+  const auto result = (*plan)->Partition(JsonBatch{R"({"s": "9999-12-31 00:00"}
+{"s": "2024-01-01 00:00:00.000000001"})"},
+                                         {.read = {.report_bad_rows = true}});
+  ASSERT_TRUE(result.ok()) << result.status();
+  EXPECT_THAT(result->bad_rows.Rows(), ElementsAre(1));
+  EXPECT_EQ(result->paths.bytes()[0], "d=9999-12-31");
+}
+
+TEST(DerivedColumns, ATransformsCountIsNoExpression) {
+  const auto plan = Plan::Compile(
+      ShortForm{.columns = "s string", .partition_by = "bucket(2 + 2, LOWER($s))"}, {});
+  EXPECT_THAT(std::string(plan.status().message()), HasSubstr("count or width in digits"));
+}
+
 TEST(Default, IsTheDeclaredOneOrTheColumnsOrNull) {
   const auto evaluated = [](expr::ColumnText column) {
     return Evaluated({.input_schema_json = R"({"type": "struct", "fields": [
