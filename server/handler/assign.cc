@@ -131,7 +131,7 @@ absl::Status AssignBuckets(Job& job, CallState& state) {
     return Error(Reason::kInvalidRequest, "the stream's first step must be open");
   }
   AssignSession& session = *state.assigning;
-  if (std::job(session.last_step_refused, false) && !request->after_refusal()) {
+  if (std::exchange(session.last_step_refused, false) && !request->after_refusal()) {
     state.assigning.reset();
     return Error(Reason::kInvalidRequest,
                  "the step before this one was refused, and this one does not set after_refusal");

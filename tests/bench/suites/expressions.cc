@@ -37,7 +37,7 @@ class EvaluateInCore : public Job {
 
  private:
   v1::EvaluateRequest request_;
-  wire::BatchReader reader_{Limits{}};
+  wire::BatchReader reader_{Limits{}, nullptr};
   Batch batch_;
   std::shared_ptr<const Plan> plan_;
   std::optional<PartitionResult> result_;
