@@ -91,6 +91,9 @@ func (a *answer) listsEachRowOnce() bool {
 		a.offsets[0] != 0 || int(a.offsets[groups]) != len(a.rows) || !slices.IsSorted(a.offsets) {
 		return false
 	}
+	if a.sourceRows == nil && a.reply.BadRows == nil {
+		return len(a.rows) == a.len() && flags(a.rows, a.len()) != nil
+	}
 	isBad, isPlaced := flags(a.reply.BadRows.GetRows(), a.len()), flags(a.rows, a.writeCount())
 	if isBad == nil || isPlaced == nil {
 		return false
@@ -115,6 +118,9 @@ func flags(rows []uint32, count int) []bool {
 	return seen
 }
 
+// members gives a group's rows in the batch.
+func (a *answer) members(i int) []uint32 { return a.rows[a.offsets[i]:a.offsets[i+1]] }
+
 // group returns all of a group but its rows.
 func (a *answer) group(i int) Group {
 	group := Group{
@@ -131,7 +137,9 @@ func (a *answer) group(i int) Group {
 	}
 	for field, column := range a.manifestBytes {
 		if column.IsValid(i) {
-			group.ManifestBytes[field] = append([]byte{}, column.Value(i)...)
+			if group.ManifestBytes[field] = slices.Clip(column.Value(i)); column.ValueLen(i) == 0 {
+				group.ManifestBytes[field] = []byte{}
+			}
 		}
 	}
 	return group

@@ -65,7 +65,7 @@ func (c *Client) inBatches(rows source, rest span, send sender) error {
 		batch, count, err := rows.encode(part, budget)
 		if err == nil {
 			part.end = part.start + count
-			err = send(batch, part)
+			err = c.exchange.send(batch, func() error { return send(batch, part) })
 		}
 		switch {
 		case err == nil:

@@ -30,6 +30,8 @@ const (
 // A Client is a connection to partitiond, opened on first use. Goroutines can share one.
 type Client struct {
 	conn *grpc.ClientConn
+	// Nil without [WithExchangeDir].
+	exchange *exchangeDirectory
 	settings
 }
 
@@ -38,6 +40,7 @@ type settings struct {
 	retryFor      time.Duration
 	maxBatchRows  int
 	maxBatchBytes int
+	exchangeDir   string
 	dialOptions   []grpc.DialOption
 }
 
@@ -60,6 +63,12 @@ func WithRetryFor(duration time.Duration) ClientOption {
 // values. A single row may go past maxBytes.
 func WithBatchSize(maxRows, maxBytes int) ClientOption {
 	return func(s *settings) { s.maxBatchRows, s.maxBatchBytes = maxRows, maxBytes }
+}
+
+// WithExchangeDir names the server's --exchange-dir, as this process sees it. Large buffers then
+// travel in files there, which is faster. It needs a unix: address. An empty path means none.
+func WithExchangeDir(path string) ClientOption {
+	return func(s *settings) { s.exchangeDir = path }
 }
 
 // WithDialOptions adds gRPC's own options, which override the client's. For TLS, pass
@@ -91,7 +100,14 @@ func NewClient(address string, options ...ClientOption) (*Client, error) {
 	if err != nil {
 		return nil, newError(ErrInvalidRequest, "%v", err)
 	}
-	return &Client{conn, s}, nil
+	client := &Client{conn: conn, settings: s}
+	if s.exchangeDir != "" {
+		if client.exchange, err = openExchangeDirectory(s.exchangeDir, address); err != nil {
+			conn.Close()
+			return nil, err
+		}
+	}
+	return client, nil
 }
 
 func defaultDialOptions(address string) []grpc.DialOption {
@@ -117,8 +133,13 @@ func defaultDialOptions(address string) []grpc.DialOption {
 	return options
 }
 
-// Close ends the connection, and the calls that use it.
-func (c *Client) Close() error { return c.conn.Close() }
+// Close ends the connection and the calls that use it, and removes the client's exchange files.
+func (c *Client) Close() error {
+	if c.exchange != nil {
+		defer c.exchange.close()
+	}
+	return c.conn.Close()
+}
 
 // Health reports whether the server is serving. If it is away, the error comes with no retry.
 func (c *Client) Health(ctx context.Context) (bool, error) {

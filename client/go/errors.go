@@ -33,6 +33,7 @@ const (
 	ErrLimitExceeded  Reason = "LIMIT_EXCEEDED"
 	ErrOverloaded     Reason = "OVERLOADED"
 	ErrInvalidFilter  Reason = "INVALID_FILTER"
+	ErrExchangeFailed Reason = "EXCHANGE_FAILED"
 )
 
 const (

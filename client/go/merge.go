@@ -112,45 +112,76 @@ type run struct {
 }
 
 func mergeGroups(answers []*answer) []Group {
-	var groups []Group
-	var runs [][]run
-	positions := map[string]int{}
-	placed := 0
-	for _, a := range answers {
-		placed += len(a.rows)
-		for i := range a.keys.Len() {
-			key := a.keys.ValueString(i)
-			position, isKnown := positions[key]
-			if !isKnown {
-				position = len(groups)
-				positions[key] = position
-				groups, runs = append(groups, a.group(i)), append(runs, nil)
-			}
-			runs[position] = append(runs[position], run{a, a.rows[a.offsets[i]:a.offsets[i+1]]})
+	groups, positions := distinctGroups(answers)
+	sizes, placed := make([]int, len(groups)), 0
+	for n, a := range answers {
+		for i, position := range positions[n] {
+			sizes[position] += len(a.members(i))
 		}
+		placed += len(a.rows)
 	}
-	rows := make([]int64, 0, placed)
-	for i := range groups {
-		start := len(rows)
-		rows = appendRuns(rows, runs[i])
-		groups[i].Rows = slices.Clip(rows[start:])
+	rows := make([]int64, placed)
+	for i, size := range sizes {
+		groups[i].Rows, rows = rows[:0:size], rows[size:]
+	}
+	if answers[0].sortKeys != nil {
+		addSortedRows(groups, answers, positions)
+		return groups
+	}
+	for n, a := range answers {
+		for i, position := range positions[n] {
+			groups[position].Rows = appendShifted(groups[position].Rows, a.members(i), int64(a.writeStart))
+		}
 	}
 	return groups
 }
 
-func appendRuns(rows []int64, runs []run) []int64 {
-	if len(runs) > 1 && runs[0].sortKeys != nil {
-		for _, keyed := range mergeSorted(runs) {
-			rows = append(rows, keyed.row)
-		}
-		return rows
+// distinctGroups gives the groups without their rows, and the positions among them of each batch's.
+func distinctGroups(answers []*answer) (groups []Group, positions [][]int) {
+	groups = slices.Grow(groups, answers[0].keys.Len())
+	var known map[string]int
+	if len(answers) > 1 {
+		known = make(map[string]int, answers[0].keys.Len())
 	}
-	for _, r := range runs {
-		for _, row := range r.members {
-			rows = append(rows, int64(r.writeStart)+int64(row))
+	for _, a := range answers {
+		own := make([]int, a.keys.Len())
+		for i := range own {
+			key := a.keys.ValueString(i)
+			position, isKnown := known[key]
+			if !isKnown {
+				position, groups = len(groups), append(groups, a.group(i))
+				if known != nil {
+					known[key] = position
+				}
+			}
+			own[i] = position
+		}
+		positions = append(positions, own)
+	}
+	return groups, positions
+}
+
+// appendShifted needs rows to have room for the members.
+func appendShifted(rows []int64, members []uint32, shift int64) []int64 {
+	room := rows[len(rows):cap(rows)][:len(members)]
+	for i, row := range members {
+		room[i] = shift + int64(row)
+	}
+	return rows[:len(rows)+len(members)]
+}
+
+func addSortedRows(groups []Group, answers []*answer, positions [][]int) {
+	runs := make([][]run, len(groups))
+	for n, a := range answers {
+		for i, position := range positions[n] {
+			runs[position] = append(runs[position], run{a, a.members(i)})
 		}
 	}
-	return rows
+	for i := range groups {
+		for _, keyed := range mergeSorted(runs[i]) {
+			groups[i].Rows = append(groups[i].Rows, keyed.row)
+		}
+	}
 }
 
 type keyedRow struct {

@@ -2,10 +2,12 @@ package partitiond
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"google.golang.org/protobuf/proto"
 
 	pb "partitiond/partitiondv1"
 )
@@ -112,7 +114,7 @@ type job struct {
 }
 
 func (j *job) run(ctx context.Context) (*Result, error) {
-	answers, err := j.place(ctx, span{0, j.rows.rowCount()})
+	answers, err := j.placeAll(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -124,6 +126,25 @@ func (j *job) run(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	return merge(answers, changed, j.rows)
+}
+
+// placeAll has several messages in flight, so that sending overlaps computing.
+func (j *job) placeAll(ctx context.Context) ([]*answer, error) {
+	pieces := j.client.piecesOf(j.rows.source)
+	if len(pieces) == 1 {
+		return j.place(ctx, pieces[0])
+	}
+	answers, missing := make([][]*answer, len(pieces)), make([]absences, len(pieces))
+	err := overlapped(len(pieces), func(i int) (err error) {
+		missing[i] = absences{}
+		own := job{j.client, j.spec, proto.CloneOf(j.options), j.rows, missing[i]}
+		answers[i], err = own.place(ctx, pieces[i])
+		return err
+	})
+	for _, refusals := range missing {
+		maps.Copy(j.missing, refusals)
+	}
+	return slices.Concat(answers...), err
 }
 
 func (j *job) place(ctx context.Context, rows span) ([]*answer, error) {

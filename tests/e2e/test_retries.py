@@ -132,7 +132,7 @@ def restartable(request, bin_dir):
 def test_a_restart_in_the_middle_of_a_table(restartable, how, monkeypatch):
     table = pa.table({"id": IDS})
     with Client(restartable.address, max_batch_rows=256) as client:
-        call, numbers = client._connection.send, itertools.count()
+        call, numbers = client._connection._send, itertools.count()
 
         def interrupted(*arguments):
             if next(numbers) in (3, 7):
@@ -140,7 +140,7 @@ def test_a_restart_in_the_middle_of_a_table(restartable, how, monkeypatch):
                 restartable.start()
             return call(*arguments)
 
-        monkeypatch.setattr(client._connection, "send", interrupted)
+        monkeypatch.setattr(client._connection, "_send", interrupted)
         assert [(g.path, g.rows.tolist()) for g in client.partition(SPEC, table)] == EXPECTED
         assert next(numbers) > 7
 

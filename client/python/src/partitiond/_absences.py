@@ -19,13 +19,16 @@ class Absences:
         """`request` must use the options as they are when it is called."""
         is_json_part = isinstance(rows, JsonRows) and rows is not self._whole
         while True:
+            # Another part may be let off a key while this one's request is on its way.
+            allowed = len(self._allowed)
             try:
                 return (yield request())
             except MissingColumnError as error:
-                if not is_json_part or not error.field or error.field in self._allowed:
+                if not is_json_part or not error.field or error.field in self._allowed[:allowed]:
                     raise
-                self._missing_so_far[error.field] = error
-                self._allowed.append(error.field)
+                if error.field not in self._allowed:
+                    self._missing_so_far[error.field] = error
+                    self._allowed.append(error.field)
 
     def check(self, replies: _merge.RowReplies) -> None:
         for name in _merge.absent_columns(replies):

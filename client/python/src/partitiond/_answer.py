@@ -20,13 +20,16 @@ class Answer(NamedTuple):
     rows: Rows
     first_row: int
     reply: PartitionResult
+    # Those of the reply's groups, which protobuf would copy at each reading.
+    group_offsets: Indexes
+    group_rows: Indexes
 
     @classmethod
     def checked(cls, rows: Rows, first_row: int, reply: PartitionResult) -> Answer:
         """Raises unless the groups and the bad rows add up to the rows to write."""
-        answer = cls(rows, first_row, reply)
         packed, sent = reply.packed_groups, rows.count
-        offsets = np.frombuffer(packed.row_offsets, np.uint32)
+        offsets, members = _uint32s(packed.row_offsets), _uint32s(packed.rows)
+        answer = cls(rows, first_row, reply, offsets, members)
         placed = int(offsets[-1]) - int(offsets[0]) if packed.group_count and len(offsets) else 0
         bad, in_range = len(reply.bad_rows.rows), True
         if reply.HasField("source_rows"):
@@ -37,7 +40,7 @@ class Answer(NamedTuple):
             placed
             and not (
                 packed.keys.length == packed.group_count == len(offsets) - 1
-                and len(packed.rows) == 4 * placed
+                and len(members) == placed
             )
         ):
             raise PartitiondError(
@@ -77,3 +80,7 @@ class Answer(NamedTuple):
 
     def _is_bad(self) -> np.ndarray[tuple[int, ...], np.dtype[np.bool_]]:
         return np.isin(self.source_rows(), self.reply.bad_rows.rows)
+
+
+def _uint32s(data: bytes) -> Indexes:
+    return np.frombuffer(data, np.uint32, len(data) // 4)

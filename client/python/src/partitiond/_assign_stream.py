@@ -3,6 +3,8 @@
 import contextlib
 import queue
 import threading
+import weakref
+from typing import Any
 
 import grpc
 
@@ -29,6 +31,9 @@ _AFTER_REFUSAL = AssignBucketsRequest(after_refusal=True).SerializeToString()
 # A response has one field, so its first byte says whether it is a refusal.
 _REFUSAL_TAG = AssignBucketsResponse(refusal={}).SerializeToString()[:1]
 
+# Responses, and then why there are no more.
+_Inbox = queue.SimpleQueue[bytes | PartitiondError]
+
 
 class AssignStream:
     def __init__(self, connection: Connection, opening: OpenAssigner) -> None:
@@ -40,7 +45,11 @@ class AssignStream:
         # Until it is open, a stream has nothing to lose.
         while True:
             self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-            self._call = connection.start_stream(METHOD, iter(self._outbox.get, None))
+            self._inbox: _Inbox = queue.SimpleQueue()
+            call = connection.start_stream(METHOD, iter(self._outbox.get, None))
+            self._cancel = weakref.finalize(self, _cancel, call, self._outbox)
+            # gRPC has a deadline only for a stream as a whole, but a queue has one for each item.
+            threading.Thread(target=_receive, args=(call, self._inbox), daemon=True).start()
             try:
                 self._exchange(request, attempts.time_left())
                 return
@@ -86,33 +95,33 @@ class AssignStream:
             with contextlib.suppress(PartitiondError):
                 self._exchange(None, self._connection.patience.timeout)
 
-    def _cancel(self) -> None:
-        self._call.cancel()
-        self._outbox.put(None)
-
     def _exchange(self, request: bytes | None, timeout: float | None) -> bytes:
         """Any failure leaves the call cancelled."""
-        expired = threading.Event()
-
-        def expire() -> None:
-            expired.set()
-            self._cancel()
-
-        # gRPC has a deadline only for a stream as a whole.
-        timer = threading.Timer(threading.TIMEOUT_MAX if timeout is None else timeout, expire)
-        timer.start()
-        response: bytes | None = None
         try:
             self._outbox.put(request)
-            response = next(self._call, None)
-        except grpc.RpcError as failure:
-            if expired.is_set():
+            try:
+                response = self._inbox.get(timeout=None if timeout is None else max(timeout, 0))
+            except queue.Empty:
                 raise DeadlineExceededError("no reply came within the timeout") from None
-            raise from_failed_call(failure) from None
-        finally:
-            timer.cancel()
-            if response is None:
-                self._cancel()
-        if response is None:
-            raise UnavailableError("the server sent no reply")
-        return bytes(response)
+            if isinstance(response, PartitiondError):
+                raise response
+        except BaseException:
+            self._cancel()
+            raise
+        return response
+
+
+def _receive(call: Any, inbox: _Inbox) -> None:
+    end: PartitiondError = UnavailableError("the server sent no reply")
+    try:
+        for response in call:
+            inbox.put(bytes(response))
+    except grpc.RpcError as failure:
+        end = from_failed_call(failure)
+    finally:
+        inbox.put(end)
+
+
+def _cancel(call: Any, outbox: queue.SimpleQueue[bytes | None]) -> None:
+    call.cancel()
+    outbox.put(None)

@@ -14,14 +14,15 @@ import pyarrow as pa
 from partitiond import _merge
 from partitiond._answer import Answer
 from partitiond._assign_stream import METHOD, AssignStream
-from partitiond._batches import BatchSize, Rows, rows_of
+from partitiond._batches import Rows, rows_of
 from partitiond._context import Context, Metadata, Now
 from partitiond._decode import to_array
 from partitiond._description import Description
 from partitiond._errors import MissingPartitionsError, PartitiondError
 from partitiond._result import Partitioning
+from partitiond._sending import Sender
 from partitiond._spelling import Partition, partition_json
-from partitiond._steps import Request, Steps, in_batches, run
+from partitiond._steps import Request, Steps, run
 from partitiond._wire import Message
 from partitiond.v1.assign_pb2 import ConfirmCommit, IndexPart, LoadIndex, TakeCheckpoint
 from partitiond.v1.partition_service_pb2 import AssignBucketsRequest as Step
@@ -69,13 +70,13 @@ class Assigner:
         opening: OpenAssigner,
         description: Description,
         stored: Description,
-        size: BatchSize,
+        sender: Sender,
         loader: Loader | None,
     ) -> None:
         self._stream = stream
         self._opening = opening
         self._description = description
-        self._size = size
+        self._sender = sender
         self._loader = loader
         inputs = [column.path for column in description.input_columns]
         partition_columns = [(field.source,) for field in description.fields]
@@ -87,7 +88,7 @@ class Assigner:
     def load_hashes(self, partition: Partition, bucket: int, content: bytes) -> None:
         """HASH_DYNAMIC: loads the bytes of a bucket's index file."""
         name = partition_json(partition)
-        step = max(self._size.max_bytes // _HASH_BYTES, 1) * _HASH_BYTES
+        step = max(self._sender.size.max_bytes // _HASH_BYTES, 1) * _HASH_BYTES
         with self._loading():
             for start in range(0, len(content) or 1, step):
                 hashes = bytes(content[start : start + step])
@@ -98,15 +99,14 @@ class Assigner:
         """KEY_DYNAMIC: loads the primary keys of some of a bucket's live rows."""
         place = IndexPart(partition_json=partition_json(partition), bucket=bucket)
 
-        def load(rows: Rows, batch: Message, _: int) -> Steps[tuple[None, int]]:
+        def load(rows: Rows, batch: Message, _: int) -> Steps[None]:
             part = Message(place.SerializeToString())
             part.add_message(IndexPart.KEYS_FIELD_NUMBER, batch)
             parts = Message().add_message(LoadIndex.PARTS_FIELD_NUMBER, part)
             yield from _step(Step.LOAD_FIELD_NUMBER, parts)
-            return None, rows.count
 
         with self._loading():
-            self._run(in_batches(rows_of(data, self._key_columns), self._size, load))
+            self._run(self._sender.in_batches(rows_of(data, self._key_columns), load))
 
     def complete_partitions(self, *partitions: Partition) -> None:
         """HASH_DYNAMIC: says that these partitions are loaded in full, even if with no files."""
@@ -125,7 +125,7 @@ class Assigner:
         """
         applied = False
 
-        def place(rows: Rows, batch: Message, first_row: int) -> Steps[tuple[Answer, int]]:
+        def place(rows: Rows, batch: Message, first_row: int) -> Steps[Answer]:
             nonlocal applied
             response = yield from _step(Step.ASSIGN_FIELD_NUMBER, batch)
             if response.HasField("missing") and self._loader:
@@ -139,11 +139,11 @@ class Assigner:
                 error.partitions = [json.loads(text) for text in response.missing.partitions]
                 raise error
             applied = True
-            return Answer.checked(rows, first_row, response.result), response.result.row_count
+            return Answer.checked(rows, first_row, response.result)
 
         with self._closing_if(lambda: applied, "the call failed after some rows were assigned"):
             whole, context = self._rows_in_context(data, now, metadata)
-            answers = self._run(in_batches(whole, self._size, place, context=context))
+            answers = self._run(self._sender.in_batches(whole, place, context=context))
             result = _merge.merge(
                 answers, self._opening.options, ordered=False, now_nanos=context.now_nanos
             )
@@ -154,14 +154,14 @@ class Assigner:
     ) -> pa.ChunkedArray:
         """Each row's assigner; null for a bad row. It needs no index."""
 
-        def find(rows: Rows, batch: Message, _: int) -> Steps[tuple[pa.Array, int]]:
+        def find(rows: Rows, batch: Message, _: int) -> Steps[pa.Array]:
             response = yield from _step(Step.ROUTE_FIELD_NUMBER, batch)
             if response.assigners.arrow.length != rows.count:
                 raise PartitiondError("the reply does not have an assigner for each row")
-            return to_array(response.assigners.arrow), rows.count
+            return to_array(response.assigners.arrow)
 
         whole, context = self._rows_in_context(data, now, metadata)
-        steps = in_batches(whole, self._size, find, context=context)
+        steps = self._sender.in_batches(whole, find, context=context)
         return pa.chunked_array(self._run(steps))
 
     def checkpoint(self) -> Checkpoint:

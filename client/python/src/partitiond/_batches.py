@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from partitiond import _columns
-from partitiond._encode import ColumnEncoder, OverBudgetError
+from partitiond._encode import ColumnEncoder, OverBudgetError, Placement
 from partitiond._wire import Message
 from partitiond.v1.batch_pb2 import Batch, ColumnSet
 
@@ -38,11 +41,11 @@ class ArrowRows:
     columns: list[_columns.Column]
     count: int
 
-    def encode(self, size: BatchSize) -> Message:
+    def encode(self, size: BatchSize, placement: Placement) -> Message:
         """A `Batch` message. Raises OverBudgetError if it would pass `size`."""
         if self.count > size.max_rows:
             raise OverBudgetError
-        encoder = ColumnEncoder(size.max_bytes)
+        encoder = ColumnEncoder(size.max_bytes, placement)
         columns = Message().add_number(ColumnSet.ROW_COUNT_FIELD_NUMBER, self.count)
         for column in self.columns:
             columns.add_message(ColumnSet.COLUMNS_FIELD_NUMBER, encoder.encode(column))
@@ -69,21 +72,27 @@ class JsonRows:
     start: int
     end: int
 
-    @property
+    @cached_property
     def count(self) -> int:
         """The lines that are not blank."""
+        text = np.frombuffer(self.text, np.uint8)[self.start : self.end]
+        is_newline = text[:-1] == ord("\n")
+        # Nearly always each line opens an object at once, and no slower search is needed.
+        if self.text.startswith(b"{", self.start, self.end) and not np.any(
+            is_newline & (text[1:] != ord("{"))
+        ):
+            return int(np.count_nonzero(is_newline)) + 1
         span = (self.text, self.start, self.end)
         lines = self.text.count(b"\n", self.start, self.end) + 1
         return lines - bool(_BLANK_LINE.match(*span)) - len(_BLANK_NEXT_LINE.findall(*span))
 
-    def encode(self, size: BatchSize) -> Message:
-        if (
-            self.end - self.start > size.max_bytes
-            or self.text.count(b"\n", self.start, self.end - 1) >= size.max_rows
-        ):
+    def encode(self, size: BatchSize, placement: Placement) -> Message:
+        if self.end - self.start > size.max_bytes or self.count > size.max_rows:
             raise OverBudgetError
         lines = memoryview(self.text)[self.start : self.end]
-        return Message().add_bytes(Batch.JSON_LINES_FIELD_NUMBER, lines)
+        return placement.message(
+            lines, Batch.JSON_LINES_FIELD_NUMBER, Batch.JSON_LINES_IN_FILE_FIELD_NUMBER
+        )
 
     def halves(self) -> list[Rows]:
         middle = (self.start + self.end) // 2

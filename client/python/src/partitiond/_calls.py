@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 from partitiond import _evaluation, _projection
-from partitiond._batches import ArrowRows, BatchSize, rows_of
+from partitiond._batches import ArrowRows, rows_of
 from partitiond._context import Context, Metadata, Now
 from partitiond._derivation import Derivation, Expressions, Inputs, declared_for
 from partitiond._description import Description, describe
@@ -15,6 +15,7 @@ from partitiond._options import BadRowPolicy, ObjectStorageLayout, read_options
 from partitiond._order import Clustering, row_order
 from partitiond._projection import Filter, Projection, Tuples
 from partitiond._result import Partitioning
+from partitiond._sending import Sender
 from partitiond._spec import PaimonSpec, TableSpec
 from partitiond._spelling import Partition, partition_json
 from partitiond._steps import Request, Steps
@@ -36,8 +37,8 @@ _TIME_UNITS = {
 
 
 class Calls:
-    def __init__(self, batch_size: BatchSize) -> None:
-        self._batch_size = batch_size
+    def __init__(self, sender: Sender) -> None:
+        self._sender = sender
         self._descriptions: dict[bytes, Description] = {}
 
     def health(self) -> Steps[bool]:
@@ -118,7 +119,7 @@ class Calls:
         rows = rows_of(data, [column.path for column in description.input_columns])
         ordered = cluster is not None or bool((description.sort_order or {}).get("fields"))
         context = Context.of(rows, now, metadata, description.reads_now, description.metadata_keys)
-        return (yield from Job(serialized, ordered, options, rows, context, self._batch_size).run())
+        return (yield from Job(serialized, ordered, options, rows, context, self._sender).run())
 
     def evaluate(
         self,
@@ -159,9 +160,7 @@ class Calls:
         rows = ArrowRows([], 1) if data is None else rows_of(data, needed)
         context = Context.of(rows, now, metadata, description.reads_now, description.metadata_keys)
         return (
-            yield from _evaluation.evaluate(
-                bytes(derivation), options, rows, context, self._batch_size
-            )
+            yield from _evaluation.evaluate(bytes(derivation), options, rows, context, self._sender)
         )
 
     def functions(self) -> Steps[list[Function]]:
@@ -199,7 +198,7 @@ class Calls:
             rows = _projection.tuple_rows(tuples, description.fields)
         return (
             yield from _projection.project(
-                serialized, filter, rows, self._batch_size, bucket_count or 0
+                serialized, filter, rows, self._sender, bucket_count or 0
             )
         )
 
@@ -216,6 +215,8 @@ class Calls:
 def _serialize(spec: object, sort: bool = False, cluster: Clustering | None = None) -> bytes:
     if not isinstance(spec, TableSpec):
         raise TypeError(f"spec must be an IcebergSpec or a PaimonSpec, not {type(spec).__name__}")
+    if not sort and cluster is None:
+        return bytes(spec)
     # Protobuf reads two messages end to end as one that has the fields of both.
     order: bytes = Spec(order=row_order(sort, cluster)).SerializeToString()
     return bytes(spec) + order

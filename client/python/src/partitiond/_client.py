@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-import asyncio
 import functools
+import os
 from collections.abc import Callable, Coroutine, Iterable
 from typing import Any, ClassVar, Concatenate, Generic, ParamSpec, TypeVar
+
+import pyarrow as pa
 
 from partitiond._assign_stream import AssignStream
 from partitiond._assigner import Assigner, Loader
 from partitiond._batches import BatchSize
 from partitiond._calls import Calls
 from partitiond._connection import AsyncConnection, Connection
+from partitiond._exchange import ExchangeDirectory
 from partitiond._options import BadRowPolicy, read_options
 from partitiond._retries import Patience
-from partitiond._spec import PaimonSpec
-from partitiond._steps import Request, Steps, advance, run
+from partitiond._sending import Sender
+from partitiond._spec import PaimonSpec, TableSpec
+from partitiond._steps import Steps
 from partitiond._tls import Tls
 from partitiond.v1.partition_service_pb2 import OpenAssigner, PartitionOptions
 from partitiond.v1.spec_pb2 import Spec
@@ -24,13 +28,15 @@ P = ParamSpec("P")
 T = TypeVar("T")
 C = TypeVar("C", Connection, AsyncConnection)
 
+_SMALL_BYTES = 128 << 10
+
 
 def _blocking(
     call: Callable[Concatenate[Calls, P], Steps[T]],
 ) -> Callable[Concatenate[Client, P], T]:
     @functools.wraps(call)
     def method(self: Client, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return run(call(self._calls, *args, **kwargs), self._connection.send)
+        return self._connection.run(call(self._calls, *args, **kwargs))
 
     return method
 
@@ -40,14 +46,19 @@ def _awaitable(
 ) -> Callable[Concatenate[AsyncClient, P], Coroutine[Any, Any, T]]:
     @functools.wraps(call)
     async def method(self: AsyncClient, /, *args: P.args, **kwargs: P.kwargs) -> T:
-        steps = call(self._calls, *args, **kwargs)
-        outcome = None
-        # Reading, encoding and merging take time that grows with the data, so a thread does them.
-        while isinstance(step := await asyncio.to_thread(advance, steps, outcome), Request):
-            outcome = await self._connection.send(step)
-        return step.value
+        is_brief = all(map(_is_small, (*args, *kwargs.values())))
+        return await self._connection.run(call(self._calls, *args, **kwargs), is_brief)
 
     return method
+
+
+def _is_small(argument: object) -> bool:
+    """Whether the work that it makes is less than that of handing over to a thread."""
+    if isinstance(argument, pa.Table | pa.RecordBatch):
+        return bool(max(argument.get_total_buffer_size(), len(argument)) <= _SMALL_BYTES)
+    if isinstance(argument, str | bytes):
+        return len(argument) <= _SMALL_BYTES
+    return isinstance(argument, TableSpec | int | None)
 
 
 class _BaseClient(Generic[C]):
@@ -57,6 +68,7 @@ class _BaseClient(Generic[C]):
         self,
         address: str = "127.0.0.1:50051",
         *,
+        exchange_dir: str | os.PathLike[str] | None = None,
         timeout: float | None = 60.0,
         retry_for: float = 15.0,
         tls: Tls | None = None,
@@ -68,6 +80,8 @@ class _BaseClient(Generic[C]):
         Args:
             address: `host:port`, `unix:PATH`, or `dns:///name:port` to take turns among all of a
                 name's addresses.
+            exchange_dir: The server's `--exchange-dir`, as this process sees it. Large buffers
+                then travel in files there, which is faster. It needs a `unix:` address.
             timeout: Seconds to wait for the reply to each message, retries included, or None for
                 no limit.
             retry_for: Seconds to keep trying a message while the server is away or busy; 0 for
@@ -76,9 +90,15 @@ class _BaseClient(Generic[C]):
             max_batch_rows: The most rows to send in one message.
             max_batch_bytes: The most bytes of values to send in one message.
         """
-        self._batch_size = BatchSize(max_batch_rows, max_batch_bytes)
-        self._calls = Calls(self._batch_size)
-        self._connection: C = self._connection_type(address, tls, Patience(timeout, retry_for))
+        size, patience = BatchSize(max_batch_rows, max_batch_bytes), Patience(timeout, retry_for)
+        self._exchange = None if exchange_dir is None else ExchangeDirectory(exchange_dir, address)
+        self._sender = Sender(size, self._exchange)
+        self._calls = Calls(self._sender)
+        self._connection: C = self._connection_type(address, tls, patience)
+
+    def _remove_files(self) -> None:
+        if self._exchange is not None:
+            self._exchange.close()
 
 
 class Client(_BaseClient[Connection]):
@@ -145,10 +165,11 @@ class Client(_BaseClient[Connection]):
             assigner_id=assigner_id,
         )
         stream = AssignStream(self._connection, opening)
-        return Assigner(stream, opening, description, stored, self._batch_size, loader)
+        return Assigner(stream, opening, description, stored, self._sender, loader)
 
     def close(self) -> None:
         self._connection.close()
+        self._remove_files()
 
     def __enter__(self) -> Client:
         return self
@@ -170,7 +191,10 @@ class AsyncClient(_BaseClient[AsyncConnection]):
     functions = _awaitable(Calls.functions)
 
     async def close(self) -> None:
-        await self._connection.close()
+        try:
+            await self._connection.close()
+        finally:
+            self._remove_files()
 
     async def __aenter__(self) -> AsyncClient:
         return self

@@ -5,14 +5,19 @@ import functools
 import threading
 from collections.abc import Callable, Iterator
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 import grpc
 
 from partitiond._errors import PartitiondError, UnavailableError, from_failed_call
 from partitiond._retries import Attempts, Patience
-from partitiond._steps import Request
+from partitiond._steps import Request, Steps, advance, run
 from partitiond._tls import Tls, credentials
+
+T = TypeVar("T")
+
+# The gRPC call of each request that was sent ahead of its turn, and its clock.
+_Ahead = dict[Request, tuple[Any, Attempts]]
 
 _CHANNEL_OPTIONS: dict[str, int | str] = {
     # A reply can outgrow its request, and the server caps it.
@@ -35,17 +40,32 @@ class Connection:
     def __init__(self, address: str, tls: Tls | None, patience: Patience) -> None:
         self.patience = patience
         self._channel = _channel_opener(grpc, address, tls)()
+        self._method = functools.cache(self._channel.unary_unary)
         self._closed = threading.Event()
 
-    def send(self, request: Request) -> bytes | PartitiondError:
+    def run(self, steps: Steps[T]) -> T:
+        ahead: _Ahead = {}
+        try:
+            return run(steps, lambda request: self._send(request, ahead))
+        finally:
+            _cancel(ahead)
+
+    def _send(self, request: Request, ahead: _Ahead) -> bytes | PartitiondError:
         """The reply, or the failure that retries did not overcome."""
-        start = self._channel.unary_unary(request.method)
-        attempts = Attempts(self.patience, request.may_retry)
+        method = self._method(request.method)
+        _send_ahead(request, ahead, method.future, self.patience)
+        call, attempts = ahead.get(request) or (None, Attempts(self.patience, request.may_retry))
         while True:
             try:
-                return bytes(start(request.body, timeout=attempts.time_left()))
+                if call is None:
+                    return bytes(method(request.body, timeout=attempts.time_left()))
+                return bytes(call.result())
             except grpc.RpcError as failure:
                 error = from_failed_call(failure)
+            finally:
+                if call is not None:
+                    ahead.pop(request)[0].cancel()
+                    call = None
             if not self.wait_to_retry(attempts, error):
                 return error
 
@@ -73,14 +93,35 @@ class AsyncConnection:
         self._channel: Any = None
         self._closed = False
 
-    async def send(self, request: Request) -> bytes | PartitiondError:
+    async def run(self, steps: Steps[T], is_brief: bool) -> T:
+        ahead: _Ahead = {}
+        outcome = None
+        try:
+            while True:
+                if is_brief:
+                    step = advance(steps, outcome)
+                else:
+                    # Reading, encoding and merging take time that grows with the data.
+                    step = await asyncio.to_thread(advance, steps, outcome)
+                if not isinstance(step, Request):
+                    return step.value
+                try:
+                    outcome = await self._send(step, ahead)
+                except BaseException:
+                    steps.close()
+                    raise
+        finally:
+            _cancel(ahead)
+
+    async def _send(self, request: Request, ahead: _Ahead) -> bytes | PartitiondError:
         if self._closed:
             raise ValueError("the client is closed")
         self._channel = self._channel or self._open()
         start = self._channel.unary_unary(request.method)
-        attempts = Attempts(self._patience, request.may_retry)
+        _send_ahead(request, ahead, start, self._patience)
+        call, attempts = ahead.pop(request, (None, Attempts(self._patience, request.may_retry)))
         while not self._closed:
-            call = start(request.body, timeout=attempts.time_left())
+            call = call or start(request.body, timeout=attempts.time_left())
             try:
                 # Awaiting the call itself would make closing look like the task's cancellation.
                 await call.code()
@@ -91,6 +132,7 @@ class AsyncConnection:
                 error = from_failed_call(failure)
             finally:
                 call.cancel()
+                call = None
             pause = attempts.pause_after(error)
             if pause is None:
                 return error
@@ -101,6 +143,21 @@ class AsyncConnection:
         self._closed = True
         if self._channel:
             await self._channel.close()
+
+
+def _send_ahead(
+    request: Request, ahead: _Ahead, start: Callable[..., Any], patience: Patience
+) -> None:
+    if request.following is not None:
+        for each in request, request.following:
+            if each not in ahead:
+                attempts = Attempts(patience, each.may_retry)
+                ahead[each] = start(each.body, timeout=attempts.time_left()), attempts
+
+
+def _cancel(ahead: _Ahead) -> None:
+    for call, _ in ahead.values():
+        call.cancel()
 
 
 def _channel_opener(library: ModuleType, address: str, tls: Tls | None) -> Callable[[], Any]:

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from partitiond._batches import BatchSize, Rows
 from partitiond._columns import Column, match_names
-from partitiond._encode import ColumnEncoder
+from partitiond._encode import ColumnEncoder, Placement
 from partitiond._spelling import to_json
 from partitiond._wire import Message
 from partitiond.v1.batch_pb2 import BatchContext
@@ -42,7 +42,9 @@ class Context:
         reads_now: bool,
         keys: Sequence[str],
     ) -> Context:
-        given = list((metadata or {}).items())
+        if not metadata:
+            return cls(_nanos(now) if reads_now else None, "", [])
+        given = list(metadata.items())
         constants, columns = {}, []
         for position in match_names([key for key, _ in given], [(key,) for key in keys]):
             key, value = given[position]
@@ -56,10 +58,17 @@ class Context:
             columns.append(Column(key, values, [()]))
         return cls(_nanos(now) if reads_now else None, to_json(constants), columns)
 
-    def encode(self, rows: Rows, first_row: int, size: BatchSize) -> Message:
+    @property
+    def is_empty(self) -> bool:
+        return self.now_nanos is None and not self.constants
+
+    def encode(self, rows: Rows, first_row: int, size: BatchSize, placement: Placement) -> Message:
         """A `BatchContext` message for some of the rows."""
         head = BatchContext(now_nanos=self.now_nanos, metadata_json=self.constants)
-        message, encoder = Message(head.SerializeToString()), ColumnEncoder(size.max_bytes)
+        message, encoder = (
+            Message(head.SerializeToString()),
+            ColumnEncoder(size.max_bytes, placement),
+        )
         for column in self.columns:
             part = column._replace(values=column.values.slice(first_row, rows.count))
             message.add_message(BatchContext.METADATA_COLUMNS_FIELD_NUMBER, encoder.encode(part))

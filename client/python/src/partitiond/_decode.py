@@ -1,6 +1,6 @@
 """The Arrow arrays of a reply."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import pyarrow as pa
 
@@ -35,6 +35,10 @@ def _type(format_text: str, children: list[pa.Field]) -> pa.DataType:
         return pa.list_(children[0].type)
     name, colon, parameters = format_text.partition(":")
     return _TYPES_WITH_PARAMETERS[name](parameters) if colon else _TYPES[name]
+
+
+def to_chunked(arrays: Iterable[ArrowData]) -> pa.ChunkedArray:
+    return pa.chunked_array([to_array(array) for array in arrays])
 
 
 def to_array(data: ArrowData) -> pa.Array:

@@ -11,10 +11,17 @@ from partitiond import _compact
 from partitiond._columns import Column, Paths, match_names
 from partitiond._wire import Message
 from partitiond.v1 import batch_pb2
-from partitiond.v1.batch_pb2 import ArrowData
+from partitiond.v1.batch_pb2 import ArrowData, Buffer, FileRange
+
+# A smaller buffer travels faster in the message than in a file.
+_LEAST_FILE_BYTES = 32 << 10
 
 _NO_BYTES = memoryview(b"")
 _WHOLE: Paths = [()]
+# The usual types, which need not be tested against all the others.
+_FLAT_TYPE_IDS = {
+    kind.id for kind in (pa.int32(), pa.int64(), pa.date32(), pa.timestamp("us"), pa.string())
+}
 _OFFSET_TYPES = {"u": np.int32, "z": np.int32, "U": np.int64, "Z": np.int64}
 
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
@@ -26,11 +33,30 @@ class OverBudgetError(Exception):
     """The rows do not fit one message."""
 
 
+class Placement:
+    """Puts each buffer of one batch in its message, or else in line for its exchange file."""
+
+    def __init__(self, has_file: bool) -> None:
+        self.in_file: list[memoryview] = []
+        self._has_file = has_file
+        self._file_size = 0
+
+    def message(self, data: memoryview, bytes_field: int, range_field: int) -> Message:
+        """A message with one of the two fields."""
+        if not self._has_file or data.nbytes < _LEAST_FILE_BYTES:
+            return Message().add_bytes(bytes_field, data)
+        place = FileRange(offset=self._file_size, size=data.nbytes).SerializeToString()
+        self.in_file.append(data)
+        self._file_size += data.nbytes
+        return Message().add_bytes(range_field, place)
+
+
 class ColumnEncoder:
     """Encodes the columns of one batch, and gives up before it copies more than `budget` bytes."""
 
-    def __init__(self, budget: int) -> None:
+    def __init__(self, budget: int, placement: Placement) -> None:
         self._budget = budget
+        self._placement = placement
 
     def encode(self, column: Column) -> Message:
         data = self._data(column.values, column.needed_below)
@@ -41,6 +67,8 @@ class ColumnEncoder:
         kind = column.type
         if len(column) == 0:
             column = pa.chunked_array([pa.nulls(0, kind)])
+        if kind.id in _FLAT_TYPE_IDS:
+            return self._flat_column(column)
         if isinstance(kind, pa.BaseExtensionType):
             storage = pa.chunked_array([chunk.storage for chunk in column.chunks])
             name = kind.extension_name.encode()
@@ -54,17 +82,20 @@ class ColumnEncoder:
         if _compact.is_view(kind):
             views = _compact.one_array(column)
             self._spend(_compact.resolved_size(views) + 4 * len(views))
-            return _flat(_compact.resolve_views(views))
+            return self._flat(_compact.resolve_views(views))
         if _compact.is_list(kind):
             return self._list(column)
         if pa.types.is_null(kind) or pa.types.is_nested(kind):
             # No column takes a union. The server refuses it by its format.
-            return _array(_format(kind), len(column), [])
+            return self._array(_format(kind), len(column), [])
+        return self._flat_column(column)
+
+    def _flat_column(self, column: pa.ChunkedArray) -> Message:
         self._spend(column.nbytes)
-        return _flat(_compact.one_array(column))
+        return self._flat(_compact.one_array(column))
 
     def _struct(self, column: pa.ChunkedArray, needed: Paths) -> Message:
-        message = _array("+s", len(column), [_validity(column)])
+        message = self._array("+s", len(column), [_validity(column)])
         names = [field.name for field in column.type]
         wanted = (
             dict.fromkeys(range(len(names)), _WHOLE) if () in needed else match_names(names, needed)
@@ -82,7 +113,7 @@ class ColumnEncoder:
             raise OverBudgetError
         child = self.encode(Column("item", pa.chunked_array(elements), _WHOLE))
         buffers = [_validity(column), offsets.astype(np.int32).data]
-        message = _array("+m" if pa.types.is_map(column.type) else "+l", len(column), buffers)
+        message = self._array("+m" if pa.types.is_map(column.type) else "+l", len(column), buffers)
         return message.add_message(ArrowData.CHILDREN_FIELD_NUMBER, child)
 
     def _dictionary(self, column: pa.ChunkedArray, needed_below: Paths) -> Message:
@@ -92,6 +123,35 @@ class ColumnEncoder:
         dictionary = self._data(pa.chunked_array([values]), needed_below)
         message = self._data(pa.chunked_array([indexes]), ())
         return message.add_message(ArrowData.DICTIONARY_FIELD_NUMBER, dictionary)
+
+    def _flat(self, array: pa.Array) -> Message:
+        text = _format(array.type)
+        validity = _buffer(array, 0, bits=1) if array.null_count else _NO_BYTES
+        if text not in _OFFSET_TYPES:
+            return self._array(
+                text, len(array), [validity, _buffer(array, 1, array.type.bit_width)]
+            )
+        _, offset_buffer, data = array.buffers()
+        count = array.offset + len(array) + 1
+        offsets = np.frombuffer(offset_buffer, _OFFSET_TYPES[text], count)[array.offset :]
+        start, end = int(offsets[0]), int(offsets[-1])
+        if start or offsets.dtype != np.int32:
+            # No message reaches 2 GiB, so large offsets travel at half their width.
+            offsets = np.subtract(
+                offsets, start, out=np.empty(len(offsets), np.int32), casting="unsafe"
+            )
+        values = memoryview(data or b"")[start:end]
+        return self._array(text.lower(), len(array), [validity, offsets.data, values])
+
+    def _array(self, format_text: str, length: int, buffers: list[memoryview]) -> Message:
+        message = Message().add_bytes(ArrowData.FORMAT_FIELD_NUMBER, format_text.encode())
+        message.add_number(ArrowData.LENGTH_FIELD_NUMBER, length)
+        for data in buffers:
+            buffer = self._placement.message(
+                data, Buffer.DATA_FIELD_NUMBER, Buffer.IN_FILE_FIELD_NUMBER
+            )
+            message.add_message(ArrowData.BUFFERS_FIELD_NUMBER, buffer)
+        return message
 
     def _spend(self, size: int) -> None:
         self._budget -= size
@@ -113,31 +173,7 @@ def _validity(column: pa.ChunkedArray) -> memoryview:
     return _buffer(_compact.one_array(column.is_valid()), 1, bits=1)
 
 
-def _flat(array: pa.Array) -> Message:
-    text = _format(array.type)
-    validity = _buffer(array, 0, bits=1) if array.null_count else _NO_BYTES
-    if text not in _OFFSET_TYPES:
-        return _array(text, len(array), [validity, _buffer(array, 1, array.type.bit_width)])
-    _, offset_buffer, data = array.buffers()
-    count = array.offset + len(array) + 1
-    offsets = np.frombuffer(offset_buffer, _OFFSET_TYPES[text], count)[array.offset :]
-    start, end = int(offsets[0]), int(offsets[-1])
-    # No message reaches 2 GiB, so large offsets travel at half their width.
-    rebased = np.subtract(offsets, start, out=np.empty(len(offsets), np.int32), casting="unsafe")
-    values = memoryview(data or b"")[start:end]
-    return _array(text.lower(), len(array), [validity, rebased.data, values])
-
-
 def _buffer(array: pa.Array, index: int, bits: int) -> memoryview:
     """The part of a buffer of `bits` a value that the array's own rows use."""
     start = array.offset * bits // 8
     return memoryview(array.buffers()[index] or b"")[start : start + (len(array) * bits + 7) // 8]
-
-
-def _array(format_text: str, length: int, buffers: list[memoryview]) -> Message:
-    message = Message().add_bytes(ArrowData.FORMAT_FIELD_NUMBER, format_text.encode())
-    message.add_number(ArrowData.LENGTH_FIELD_NUMBER, length)
-    for data in buffers:
-        buffer = Message().add_bytes(batch_pb2.Buffer.DATA_FIELD_NUMBER, data)
-        message.add_message(ArrowData.BUFFERS_FIELD_NUMBER, buffer)
-    return message

@@ -83,6 +83,10 @@ class DeadlineExceededError(PartitiondError):
     """The server did not answer within the client's timeout."""
 
 
+class ExchangeFailedError(PartitiondError):
+    """The client or the server cannot use the exchange directory."""
+
+
 class MissingPartitionsError(PartitiondError):
     """Nothing was assigned, since `partitions` are not complete. Load them and repeat the call."""
 
@@ -104,6 +108,7 @@ _BY_REASON: dict[str, type[PartitiondError]] = {
     "BAD_ROW": BadRowError,
     "LIMIT_EXCEEDED": LimitExceededError,
     "OVERLOADED": OverloadedError,
+    "EXCHANGE_FAILED": ExchangeFailedError,
 }
 
 

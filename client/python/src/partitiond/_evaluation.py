@@ -11,12 +11,13 @@ import pyarrow as pa
 
 from partitiond import _merge
 from partitiond._absences import Absences
-from partitiond._batches import BatchSize, Rows
+from partitiond._batches import Rows
 from partitiond._context import Context
 from partitiond._decode import to_array
 from partitiond._errors import PartitiondError, TypeMismatchError
 from partitiond._result import Indexes, RowFault
-from partitiond._steps import Request, Steps, in_batches, service_request
+from partitiond._sending import Sender
+from partitiond._steps import Request, Steps, service_request
 from partitiond._wire import Message
 from partitiond.v1 import result_pb2
 from partitiond.v1.batch_pb2 import Column
@@ -66,24 +67,25 @@ def functions() -> Steps[list[Function]]:
 
 
 def evaluate(
-    derivation: bytes, options: EvaluateOptions, rows: Rows, context: Context, size: BatchSize
+    derivation: bytes, options: EvaluateOptions, rows: Rows, context: Context, sender: Sender
 ) -> Steps[Evaluation]:
     absences = Absences(rows, options.read)
 
-    def ask(part: Rows, batch: Message, _: int) -> Steps[tuple[result_pb2.Evaluation, int]]:
+    def ask(part: Rows, batch: Message, _: int) -> Steps[result_pb2.Evaluation]:
         def request() -> Request:
             body = Message().add_bytes(EvaluateRequest.DERIVATION_FIELD_NUMBER, derivation)
             body.add_bytes(EvaluateRequest.OPTIONS_FIELD_NUMBER, options.SerializeToString())
             body.add_message(EvaluateRequest.BATCH_FIELD_NUMBER, batch)
             return service_request("Evaluate", body)
 
-        reply = EvaluateResponse.FromString((yield from absences.ask(part, request))).evaluation
+        response = yield from absences.ask(part, request)
+        reply: result_pb2.Evaluation = EvaluateResponse.FromString(response).evaluation
         length = reply.source_rows.arrow.length if reply.HasField("source_rows") else part.count
         if reply.row_count != part.count or any(c.arrow.length != length for c in reply.columns):
             raise PartitiondError("the reply's columns do not fit the rows sent")
-        return reply, reply.row_count
+        return reply
 
-    replies = yield from in_batches(rows, size, ask, context=context)
+    replies = yield from sender.in_batches(rows, ask, context=context, may_overlap=True)
     # A batch of blank lines says nothing about which columns are absent.
     replies = [reply for reply in replies if reply.row_count] or replies[:1]
     absences.check(replies)
@@ -116,6 +118,8 @@ def _joined(replies: Sequence[result_pb2.Evaluation], now_nanos: int | None) -> 
 def _in_one_unit(parts: Sequence[Column]) -> pa.ChunkedArray:
     """If any part has its times in nanoseconds, all must."""
     arrays = [to_array(part.arrow) for part in parts]
+    if all(array.type == arrays[0].type for array in arrays):
+        return pa.chunked_array(arrays)
     schemas = [pa.schema({"values": array.type}) for array in arrays]
     kind = pa.unify_schemas(schemas, promote_options="permissive").field(0).type
     try:

@@ -3,10 +3,11 @@
 from partitiond import _merge
 from partitiond._absences import Absences
 from partitiond._answer import Answer
-from partitiond._batches import BatchSize, Rows
+from partitiond._batches import Rows
 from partitiond._context import Context
 from partitiond._result import Partitioning
-from partitiond._steps import Request, Steps, in_batches, service_request
+from partitiond._sending import Sender
+from partitiond._steps import Request, Steps, service_request
 from partitiond._wire import Message
 from partitiond.v1.partition_service_pb2 import (
     PartitionOptions,
@@ -26,41 +27,45 @@ class Job:
         options: PartitionOptions,
         rows: Rows,
         context: Context,
-        size: BatchSize,
+        sender: Sender,
     ) -> None:
         self._spec = spec
         self._ordered = ordered
         self._options = options
         self._whole = rows
-        self._size = size
+        self._sender = sender
         self._context = context
         self._absences = Absences(rows, options.read)
 
     def run(self) -> Steps[Partitioning]:
         answers = yield from self._place(self._whole, first_row=0)
         self._absences.check([answer.reply for answer in answers])
-        answers = yield from self._with_whole_changed_columns(answers)
+        if len(answers) > 1:
+            answers = yield from self._with_whole_changed_columns(answers)
         return _merge.merge(answers, self._options, self._ordered, self._context.now_nanos)
 
     def _place(self, rows: Rows, first_row: int) -> Steps[list[Answer]]:
-        answers = yield from in_batches(rows, self._size, self._ask, first_row, self._context)
+        answers = yield from self._sender.in_batches(
+            rows, self._ask, first_row, self._context, may_overlap=True
+        )
         # A batch of blank lines says nothing about which columns are absent or changed.
         return [answer for answer in answers if answer.reply.row_count] or answers[:1]
 
-    def _ask(self, rows: Rows, batch: Message, first_row: int) -> Steps[tuple[Answer, int]]:
+    def _ask(self, rows: Rows, batch: Message, first_row: int) -> Steps[Answer]:
         response = yield from self._absences.ask(
             rows, lambda: self._request(rows, batch, first_row)
         )
         reply = PartitionResponse.FromString(response).result
-        return Answer.checked(rows, first_row, reply), reply.row_count
+        return Answer.checked(rows, first_row, reply)
 
     def _request(self, rows: Rows, batch: Message, first_row: int) -> Request:
-        options = PartitionOptions()
-        options.CopyFrom(self._options)
-        # Only the parts of a table have to be merged, which takes their keys.
-        options.sort_keys |= self._ordered and rows is not self._whole
-        if options.HasField("locations"):
-            options.locations.first_number += first_row
+        options = self._options
+        if rows is not self._whole:
+            options = PartitionOptions.FromString(options.SerializeToString())
+            # Only the parts of a table have to be merged, which takes their keys.
+            options.sort_keys |= self._ordered
+            if options.HasField("locations"):
+                options.locations.first_number += first_row
         request = Message().add_bytes(PartitionRequest.SPEC_FIELD_NUMBER, self._spec)
         request.add_bytes(PartitionRequest.OPTIONS_FIELD_NUMBER, options.SerializeToString())
         request.add_message(PartitionRequest.BATCH_FIELD_NUMBER, batch)

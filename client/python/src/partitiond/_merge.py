@@ -3,17 +3,19 @@
 import dataclasses
 import itertools
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from partitiond._answer import Answer
-from partitiond._decode import to_array
+from partitiond._decode import to_array, to_chunked
+from partitiond._group_columns import GroupColumns
 from partitiond._result import NO_GROUP, FieldSummary, Indexes, PackedGroups, Partitioning, RowFault
 from partitiond._sorted_runs import merge_runs
 from partitiond.v1 import result_pb2
-from partitiond.v1.batch_pb2 import ArrowData, Column
+from partitiond.v1.batch_pb2 import Column
 from partitiond.v1.partition_service_pb2 import PartitionOptions
 
 _MAX_FAULTS = 1000
@@ -33,21 +35,18 @@ def merge(
     *write_starts, write_count = itertools.accumulate((a.write_count for a in answers), initial=0)
     index_type = np.dtype(np.uint32 if max(row_count, write_count) <= 2**32 else np.uint64)
     first_rows = np.array(starts, index_type)
-    packed = [reply.packed_groups for reply in replies]
-    groups, merged_ids = _merge_groups(
-        packed, np.array(write_starts, index_type), options.HasField("locations")
-    )
+    groups, merged_ids = _merge_groups(answers, write_starts, index_type)
     must_merge_runs = ordered and len(replies) > 1 and len(groups.rows) > 0
     sort_keys = None
     if must_merge_runs or options.sort_keys:
-        sort_keys = _chunked(reply.sort_keys.arrow for reply in replies)
+        sort_keys = to_chunked(reply.sort_keys.arrow for reply in replies)
     if must_merge_runs:
         rows = merge_runs(groups.rows, groups.row_offsets, sort_keys)
         groups = dataclasses.replace(groups, rows=rows)
     return Partitioning(
         spec_id=replies[0].spec_id,
         row_count=row_count,
-        group_ids=_group_ids(packed, merged_ids) if options.group_ids else None,
+        group_ids=_group_ids(replies, merged_ids) if options.group_ids else None,
         row_tuples=pa.table(_named(r.row_tuples for r in replies)) if options.row_tuples else None,
         bad_rows=bad_rows(replies, first_rows),
         faults=faults(replies, starts),
@@ -56,7 +55,7 @@ def merge(
         sort_order_id=replies[0].sort_order_id if replies[0].HasField("sort_order_id") else None,
         sort_keys=sort_keys if options.sort_keys else None,
         summaries=_summaries(replies) if options.summaries else None,
-        writers=_chunked(r.writers.arrow for r in replies) if options.writer_count else None,
+        writers=to_chunked(r.writers.arrow for r in replies) if options.writer_count else None,
         source_rows=_source_rows(answers, first_rows),
         kinds=_kinds(answers),
         now_nanos=now_nanos,
@@ -65,6 +64,8 @@ def merge(
 
 
 def bad_rows(replies: RowReplies, first_rows: Indexes) -> Indexes:
+    if not any(reply.HasField("bad_rows") for reply in replies):
+        return first_rows[:0]
     pairs = zip(replies, first_rows, strict=True)
     return np.concatenate([np.array(r.bad_rows.rows, first.dtype) + first for r, first in pairs])
 
@@ -80,18 +81,16 @@ def faults(replies: RowReplies, starts: Sequence[int]) -> tuple[RowFault, ...]:
 
 def absent_columns(replies: RowReplies) -> tuple[str, ...]:
     """The columns that no batch had."""
-    unseen = [{*reply.absent_columns, *reply.undecided_columns} for reply in replies]
     absent = {name for reply in replies for name in reply.absent_columns}
+    if not absent:
+        return ()
+    unseen = [{*reply.absent_columns, *reply.undecided_columns} for reply in replies]
     return tuple(sorted(absent.intersection(*unseen)))
-
-
-def _chunked(arrays: Iterable[ArrowData]) -> pa.ChunkedArray:
-    return pa.chunked_array([to_array(array) for array in arrays])
 
 
 def _named(batches: Iterable[Iterable[Column]]) -> dict[str, pa.ChunkedArray]:
     return {
-        chunks[0].name: _chunked(chunk.arrow for chunk in chunks)
+        chunks[0].name: to_chunked(chunk.arrow for chunk in chunks)
         for chunks in zip(*batches, strict=True)
     }
 
@@ -140,75 +139,64 @@ def _summary(parts: Sequence[result_pb2.FieldSummary]) -> FieldSummary:
     )
 
 
-def _uint32s(data: bytes) -> Indexes:
-    return np.frombuffer(data, np.uint32)
-
-
 def _merge_groups(
-    batches: Sequence[result_pb2.PackedGroups], first_rows: Indexes, located: bool
-) -> tuple[PackedGroups, Indexes]:
-    """The distinct groups, and the position among them of every batch's groups in turn."""
-    partitions = _named(batch.partitions for batch in batches)
-    manifest_bytes = [_chunked(c) for c in zip(*(b.manifest_bytes for b in batches), strict=True)]
-    paths = _chunked(batch.paths for batch in batches)
-    keys = _chunked(batch.keys for batch in batches)
-    locations = _chunked(batch.locations for batch in batches) if located else None
-    buckets = _chunked(b.buckets for b in batches) if batches[0].HasField("buckets") else None
-    if len(batches) == 1 or len(keys) == 0:
-        offsets, rows = _uint32s(batches[0].row_offsets), _uint32s(batches[0].rows)
-        groups = PackedGroups(
-            partitions, manifest_bytes, paths, keys, locations, buckets, offsets, rows
-        )
-        return groups, np.arange(len(keys))
+    answers: Sequence[Answer], first_rows: Sequence[int], index_type: np.dtype[Any]
+) -> tuple[PackedGroups, list[Indexes]]:
+    """The distinct groups, and the positions among them of each batch's groups."""
+    batches = [answer.reply.packed_groups for answer in answers]
+    if len(batches) == 1 or not any(batch.group_count for batch in batches):
+        columns, only = GroupColumns(batches[:1], None), answers[0]
+        ids: list[Indexes] = [np.arange(columns.count) for _ in batches]
+        return PackedGroups(columns, only.group_offsets, only.group_rows), ids
 
     # Arrow numbers distinct values as it meets them, so a group is new when it raises the maximum.
-    encoded = pc.dictionary_encode(keys.cast(pa.large_binary()))
+    encoded = pc.dictionary_encode(to_chunked(b.keys for b in batches).cast(pa.large_binary()))
     merged_ids = np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks])
-    is_new = pa.array(np.diff(np.maximum.accumulate(merged_ids), prepend=-1) > 0)
-    groups = PackedGroups(
-        {name: column.filter(is_new) for name, column in partitions.items()},
-        [column.filter(is_new) for column in manifest_bytes],
-        paths.filter(is_new),
-        keys.filter(is_new),
-        None if locations is None else locations.filter(is_new),
-        None if buckets is None else buckets.filter(is_new),
-        *_merge_rows(batches, first_rows, merged_ids),
-    )
-    return groups, merged_ids
-
-
-def _by_batch(batches: Sequence[result_pb2.PackedGroups], merged_ids: Indexes) -> list[Indexes]:
-    return np.split(merged_ids, np.cumsum([batch.group_count for batch in batches[:-1]], dtype=int))
-
-
-def _merge_rows(
-    batches: Sequence[result_pb2.PackedGroups], first_rows: Indexes, merged_ids: Indexes
-) -> tuple[Indexes, Indexes]:
-    """A counting sort of each batch's runs of rows by merged group: the offsets and the rows."""
-    ids = _by_batch(batches, merged_ids)
-    bounds = [_uint32s(batch.row_offsets).astype(np.intp) for batch in batches]
-    sizes = np.zeros(merged_ids.max() + 2, np.intp)
-    for batch_ids, batch_bounds in zip(ids, bounds, strict=True):
-        sizes[batch_ids + 1] += np.diff(batch_bounds)
-    offsets = np.cumsum(sizes)
-
-    rows = np.empty(offsets[-1], first_rows.dtype)
-    cursors = offsets.copy()
-    positions = np.arange(max(batch_bounds[-1] for batch_bounds in bounds))
-    for batch, batch_ids, batch_bounds, first in zip(batches, ids, bounds, first_rows, strict=True):
-        lengths = np.diff(batch_bounds)
-        targets = np.repeat(cursors[batch_ids] - batch_bounds[:-1], lengths)
-        targets += positions[: len(targets)]
-        rows[targets] = np.add(_uint32s(batch.rows), first, dtype=rows.dtype)
-        cursors[batch_ids] += lengths
+    firsts = pa.array(np.diff(np.maximum.accumulate(merged_ids), prepend=-1) > 0)
+    columns = GroupColumns(batches, firsts)
+    ids = np.split(merged_ids, np.cumsum([batch.group_count for batch in batches[:-1]], dtype=int))
+    runs = _runs(answers, first_rows, index_type)
+    order, first_runs = _order_of_runs(ids, columns.count)
+    _, ends, data = runs.take(order).buffers()
+    offsets = np.frombuffer(ends, np.int64)[first_runs] // index_type.itemsize
+    rows = np.frombuffer(data, index_type, offsets[-1])
     rows.flags.writeable = False
-    return offsets, rows
+    return PackedGroups(columns, offsets, rows), ids
 
 
-def _group_ids(batches: Sequence[result_pb2.PackedGroups], merged_ids: Indexes) -> Indexes:
+def _runs(
+    answers: Sequence[Answer], first_rows: Sequence[int], index_type: np.dtype[Any]
+) -> pa.Array:
+    """The rows of each batch's groups in turn, as binary values, which Arrow moves whole."""
+    data = pa.allocate_buffer(sum(len(a.group_rows) for a in answers) * index_type.itemsize)
+    rows, bounds, start = np.frombuffer(data, index_type), [np.zeros(1, np.int64)], 0
+    for answer, first_row in zip(answers, first_rows, strict=True):
+        end = start + len(answer.group_rows)
+        np.add(answer.group_rows, index_type.type(first_row), out=rows[start:end], dtype=index_type)
+        bounds.append(answer.group_offsets[1:].astype(np.int64) + start)
+        start = end
+    offsets = np.concatenate(bounds) * index_type.itemsize
+    buffers = [None, pa.py_buffer(offsets), data]
+    return pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers)
+
+
+def _order_of_runs(ids: Sequence[Indexes], group_count: int) -> tuple[Indexes, Indexes]:
+    """A counting sort of the runs by group: their order, and where in it each group starts."""
+    starts = np.cumsum(np.bincount(np.concatenate(ids) + 1, minlength=group_count + 1))
+    order, cursors, done = np.empty(starts[-1], np.intp), starts.copy(), 0
+    for batch_ids in ids:
+        places = cursors[batch_ids]
+        order[places] = np.arange(done, done + len(places))
+        cursors[batch_ids] = places + 1
+        done += len(places)
+    return order, starts
+
+
+def _group_ids(replies: Replies, merged_ids: Sequence[Indexes]) -> Indexes:
     merged = []
-    for batch, ids in zip(batches, _by_batch(batches, merged_ids), strict=True):
+    for reply, ids in zip(replies, merged_ids, strict=True):
         # A bad row's id is past every group, so it picks the entry added at the end.
         lookup = np.append(ids, NO_GROUP).astype(np.uint32)
-        merged.append(lookup[np.minimum(_uint32s(batch.group_ids), len(ids))])
+        given = np.frombuffer(reply.packed_groups.group_ids, np.uint32)
+        merged.append(lookup[np.minimum(given, len(ids))])
     return np.concatenate(merged)

@@ -7,13 +7,14 @@ from typing import Any, TypeAlias
 
 import pyarrow as pa
 
-from partitiond._batches import ArrowRows, BatchSize, Rows, rows_of
+from partitiond._batches import ArrowRows, Rows, rows_of
 from partitiond._columns import select
 from partitiond._description import PartitionField
 from partitiond._errors import MissingColumnError
 from partitiond._result import Partitioning
+from partitiond._sending import Sender
 from partitiond._spelling import to_json
-from partitiond._steps import Steps, in_batches, service_request
+from partitiond._steps import Steps, service_request
 from partitiond._wire import Message
 from partitiond.v1.partition_service_pb2 import ProjectRequest, ProjectResponse
 
@@ -65,7 +66,7 @@ def _line(row: int, values: Mapping[str, Any], fields: Sequence[PartitionField])
 
 
 def project(
-    spec: bytes, row_filter: Filter, tuples: Rows | None, size: BatchSize, bucket_count: int
+    spec: bytes, row_filter: Filter, tuples: Rows | None, sender: Sender, bucket_count: int
 ) -> Steps[Projection]:
     text = row_filter if isinstance(row_filter, str | bytes) else to_json(row_filter)
     filter_json = text.encode() if isinstance(text, str) else text
@@ -80,16 +81,16 @@ def project(
             request.add_message(ProjectRequest.TUPLES_FIELD_NUMBER, batch)
         return ProjectResponse.FromString((yield service_request("Project", request))).projection
 
-    def test(rows: Rows, batch: Message, first_row: int) -> Steps[tuple[Any, int]]:
+    def test(_: Rows, batch: Message, first_row: int) -> Steps[Any]:
         reply = yield from send(batch)
         may_match.extend(first_row + index for index in reply.may_match)
         match_wholly.extend(first_row + index for index in reply.match_wholly)
-        return reply, rows.count
+        return reply
 
     if tuples is None:
         said = yield from send(None)
     else:
-        said, *_ = yield from in_batches(tuples, size, test)
+        said, *_ = yield from sender.in_batches(tuples, test)
     return Projection(
         spec_id=said.spec_id,
         inclusive=json.loads(said.inclusive_json or "true"),

@@ -11,6 +11,7 @@ import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
 
+from partitiond._group_columns import GroupColumns
 from partitiond._rewrite import take_rows, with_column
 from partitiond._values import PythonValues
 
@@ -46,12 +47,7 @@ class FieldSummary:
 class PackedGroups:
     """All groups at once. Group g owns `rows[row_offsets[g]:row_offsets[g + 1]]`."""
 
-    partitions: dict[str, pa.ChunkedArray]
-    manifest_bytes: list[pa.ChunkedArray]
-    paths: pa.ChunkedArray
-    keys: pa.ChunkedArray
-    locations: pa.ChunkedArray | None
-    buckets: pa.ChunkedArray | None
+    columns: GroupColumns
     row_offsets: Indexes
     rows: Indexes
 
@@ -60,14 +56,33 @@ class _GroupValues:
     """What the groups of one result share."""
 
     def __init__(self, packed: PackedGroups) -> None:
-        self.partitions = [(name, PythonValues(c)) for name, c in packed.partitions.items()]
-        self.manifest_bytes = [PythonValues(column) for column in packed.manifest_bytes]
-        self.paths = PythonValues(packed.paths)
-        self.keys = PythonValues(packed.keys)
-        self.locations = None if packed.locations is None else PythonValues(packed.locations)
-        self.buckets = None if packed.buckets is None else PythonValues(packed.buckets)
+        self._columns = packed.columns
         self.row_offsets = packed.row_offsets
         self.rows = packed.rows
+
+    @cached_property
+    def partitions(self) -> list[tuple[str, PythonValues]]:
+        return [(name, PythonValues(c)) for name, c in self._columns.partitions.items()]
+
+    @cached_property
+    def manifest_bytes(self) -> list[PythonValues]:
+        return [PythonValues(column) for column in self._columns.manifest_bytes]
+
+    @cached_property
+    def paths(self) -> PythonValues:
+        return PythonValues(self._columns.paths)
+
+    @cached_property
+    def keys(self) -> PythonValues:
+        return PythonValues(self._columns.keys)
+
+    @cached_property
+    def locations(self) -> PythonValues | None:
+        return None if self._columns.locations is None else PythonValues(self._columns.locations)
+
+    @cached_property
+    def buckets(self) -> PythonValues | None:
+        return None if self._columns.buckets is None else PythonValues(self._columns.buckets)
 
 
 class Group:
@@ -185,17 +200,17 @@ class Partitioning(Sequence[Group]):
     @property
     def buckets(self) -> pa.ChunkedArray | None:
         """For Paimon, each group's bucket."""
-        return self._packed.buckets
+        return self._packed.columns.buckets
 
     @property
     def partitions(self) -> pa.Table:
         """The tuples as a table, with a row for each group."""
-        return pa.table(self._packed.partitions)
+        return pa.Table.from_pydict(self._packed.columns.partitions)
 
     @property
     def paths(self) -> pa.ChunkedArray:
         """Each group's path."""
-        return self._packed.paths
+        return self._packed.columns.paths
 
     @property
     def sizes(self) -> Indexes:
@@ -207,7 +222,7 @@ class Partitioning(Sequence[Group]):
         return _GroupValues(self._packed)
 
     def __len__(self) -> int:
-        return len(self._packed.keys)
+        return self._packed.columns.count
 
     def __iter__(self) -> Iterator[Group]:
         values = self._values

@@ -6,6 +6,8 @@ message is a list of views, and the final join is the only copy.
 
 from __future__ import annotations
 
+import functools
+
 _VARINT = 0
 _LENGTH_DELIMITED = 2
 
@@ -19,6 +21,11 @@ def _varint(value: int) -> bytes:
     return bytes(encoded)
 
 
+@functools.lru_cache(maxsize=1024)
+def _header(field: int, wire_type: int, value: int) -> bytes:
+    return _varint(field << 3 | wire_type) + _varint(value)
+
+
 class Message:
     """A message being written. Each `add_` method appends a field and returns the message."""
 
@@ -29,26 +36,23 @@ class Message:
         self._size = len(serialized_fields)
 
     def add_number(self, field: int, value: int) -> Message:
-        self._add_header(field, _VARINT, value)
+        header = _header(field, _VARINT, value)
+        self._pieces.append(header)
+        self._size += len(header)
         return self
 
     def add_bytes(self, field: int, data: bytes | memoryview) -> Message:
-        size = memoryview(data).nbytes
-        self._add_header(field, _LENGTH_DELIMITED, size)
-        self._pieces.append(data)
-        self._size += size
+        size = len(data) if isinstance(data, bytes) else data.nbytes
+        header = _header(field, _LENGTH_DELIMITED, size)
+        self._pieces += (header, data)
+        self._size += len(header) + size
         return self
 
     def add_message(self, field: int, child: Message) -> Message:
-        self._add_header(field, _LENGTH_DELIMITED, child._size)
-        self._pieces += child._pieces
-        self._size += child._size
+        header = _header(field, _LENGTH_DELIMITED, child._size)
+        self._pieces += (header, *child._pieces)
+        self._size += len(header) + child._size
         return self
 
     def join(self) -> bytes:
         return b"".join(self._pieces)
-
-    def _add_header(self, field: int, wire_type: int, value: int) -> None:
-        header = _varint(field << 3 | wire_type) + _varint(value)
-        self._pieces.append(header)
-        self._size += len(header)
