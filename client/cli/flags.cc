@@ -115,6 +115,10 @@ void AddCommonFlags(CLI::App& app, Flags& flags) {
                  "HOST:PORT, unix:PATH or dns:///NAME:PORT\n(default: $PARTITIOND_SERVER, "
                  "else\n127.0.0.1:50051)")
       ->type_name("ADDR");
+  app.add_option(
+         "--exchange-dir", flags.exchange_dir,
+         "Pass rows through the server's exchange\ndirectory (default: $PARTITIOND_EXCHANGE_DIR)")
+      ->type_name("DIR");
   AddChoice(app, "--output", "table", "json", flags.json, "For people (default) or for programs");
   app.add_option("--timeout", flags.timeout_seconds, "Longest wait for each answer (default 30)")
       ->type_name("SECONDS")
@@ -145,6 +149,7 @@ void ReadEnvironment(Flags& flags) {
     if (text != nullptr && *text != '\0') value = text;
   };
   read("PARTITIOND_SERVER", flags.server);
+  read("PARTITIOND_EXCHANGE_DIR", flags.exchange_dir);
   read("PARTITIONCTL_TLS_CA", flags.tls.ca_file);
   read("PARTITIONCTL_TLS_CERT", flags.tls.cert_file);
   read("PARTITIONCTL_TLS_KEY", flags.tls.key_file);

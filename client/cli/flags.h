@@ -75,6 +75,7 @@ struct AssignFlags {
 struct Flags {
   Command command = Command::kHealth;
   std::string server = "127.0.0.1:50051";
+  std::string exchange_dir;
   double timeout_seconds = 30;
   double retry_seconds = 15;
   bool use_tls = false;

@@ -67,6 +67,8 @@ client::ClientOptions ClientOptionsFor(const Flags& flags) {
                                 .retry_for = duration(flags.retry_seconds),
                                 .wait_for_first_connection = false};
   if (flags.use_tls || flags.tls != client::TlsOptions{}) options.tls = flags.tls;
+  // A probe shares the server's environment, and may have no right to write there.
+  if (flags.command != Command::kHealth) options.exchange_dir = flags.exchange_dir;
   return options;
 }
 

@@ -64,8 +64,9 @@ absl::Status AssignStream::LoadHashes(std::string_view partition_json, std::int3
 
 absl::Status AssignStream::LoadKeys(std::string_view partition_json, std::int32_t bucket,
                                     const Batch& keys) {
-  return LoadPart(partition_json, bucket,
-                  Field(v1::IndexPart::kKeysFieldNumber, EncodeBatch(keys)));
+  Parcel parcel = channel_->Pack(keys);
+  return LoadPart(partition_json, bucket, Field(v1::IndexPart::kKeysFieldNumber, parcel.message()),
+                  &parcel);
 }
 
 absl::Status AssignStream::CompletePartition(std::string_view partition_json) {
@@ -82,23 +83,22 @@ absl::Status AssignStream::CompleteTable() {
 }
 
 absl::Status AssignStream::LoadPart(std::string_view partition_json, std::int32_t bucket,
-                                    WireMessage content) {
+                                    WireMessage content, Parcel* parcel) {
   v1::IndexPart place;
   *place.mutable_partition_json() = partition_json;
   place.set_bucket(bucket);
   content.AddFields(place);
-  return Load(Field(v1::LoadIndex::kPartsFieldNumber, std::move(content)));
+  return Load(Field(v1::LoadIndex::kPartsFieldNumber, std::move(content)), parcel);
 }
 
 // A caller that went on without the part could declare half an index complete.
-absl::Status AssignStream::Load(WireMessage load) {
-  absl::Status status = Step(Request::kLoadFieldNumber, std::move(load)).status();
+absl::Status AssignStream::Load(WireMessage load, Parcel* parcel) {
+  absl::Status status = Step(Request::kLoadFieldNumber, std::move(load), parcel).status();
   return status.ok() || !alive() ? status : End(std::move(status));
 }
 
 absl::StatusOr<Assignment> AssignStream::Assign(const Batch& batch) {
-  PARTITIOND_ASSIGN_OR_RETURN(Response response,
-                              Step(Request::kAssignFieldNumber, EncodeBatch(batch)));
+  PARTITIOND_ASSIGN_OR_RETURN(Response response, StepWithBatch(Request::kAssignFieldNumber, batch));
   if (response.has_missing()) return Assignment(std::move(*response.mutable_missing()));
   if (!response.has_result()) return End(WrongAnswer());
   // The index has taken the batch, so the stream cannot go on without its answer.
@@ -110,7 +110,7 @@ absl::StatusOr<Assignment> AssignStream::Assign(const Batch& batch) {
 
 absl::StatusOr<std::vector<std::int32_t>> AssignStream::Route(const Batch& batch) {
   PARTITIOND_ASSIGN_OR_RETURN(const Response response,
-                              Step(Request::kRouteFieldNumber, EncodeBatch(batch)));
+                              StepWithBatch(Request::kRouteFieldNumber, batch));
   auto assigners = ReadIndexes(response.assigners());
   if (!assigners.ok() || assigners->size() != CountRows(batch)) return End(WrongAnswer());
   return assigners;
@@ -143,7 +143,14 @@ absl::Status AssignStream::Finish() {
   return IsTransient(status) ? absl::OkStatus() : status;
 }
 
-absl::StatusOr<AssignStream::Response> AssignStream::Step(int step_field, WireMessage body) {
+absl::StatusOr<AssignStream::Response> AssignStream::StepWithBatch(int step_field,
+                                                                   const Batch& batch) {
+  Parcel parcel = channel_->Pack(batch);
+  return Step(step_field, parcel.message(), &parcel);
+}
+
+absl::StatusOr<AssignStream::Response> AssignStream::Step(int step_field, WireMessage body,
+                                                          Parcel* parcel) {
   if (!alive()) return end_;
   const WireMessage step = Field(step_field, std::move(body));
   for (Attempts attempts(channel_->options());;) {
@@ -159,8 +166,12 @@ absl::StatusOr<AssignStream::Response> AssignStream::Step(int step_field, WireMe
                                              std::string(status.message()))});
     }
     after_refusal_ = response->has_refusal();
-    if (!after_refusal_) return response;
+    if (!after_refusal_) {
+      if (parcel != nullptr) parcel->Answered();
+      return response;
+    }
     absl::Status refusal = StatusOf(response->refusal());
+    if (parcel != nullptr && parcel->Mend(refusal)) continue;
     if (!IsTransient(refusal) || !attempts.Pause()) return refusal;
   }
 }

@@ -1,5 +1,6 @@
 #include "partitiond/client/channel.h"
 
+#include <fmt/core.h>
 #include <grpc/grpc.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/generic/generic_stub.h>
@@ -202,10 +203,16 @@ class GrpcStream final : public ChannelStream {
 
 class GrpcChannel final : public Channel {
  public:
-  GrpcChannel(std::shared_ptr<grpc::Channel> channel, ClientOptions options)
-      : options_(std::move(options)), channel_(std::move(channel)), stub_(channel_) {}
+  GrpcChannel(std::shared_ptr<grpc::Channel> channel, ClientOptions options,
+              std::unique_ptr<Exchange> exchange)
+      : options_(std::move(options)),
+        exchange_(std::move(exchange)),
+        channel_(std::move(channel)),
+        stub_(channel_) {}
 
   const ClientOptions& options() const override { return options_; }
+
+  Parcel Pack(const Batch& batch) override { return {batch, exchange_.get()}; }
 
   absl::Status Call(const std::string& method, const WireMessage& request, MessageLite& reply,
                     Deadline deadline) override {
@@ -251,6 +258,7 @@ class GrpcChannel final : public Channel {
   }
 
   ClientOptions options_;
+  std::unique_ptr<Exchange> exchange_;  // may be null
   std::atomic<bool> ever_connected_ = false;
   std::shared_ptr<grpc::Channel> channel_;
   grpc::GenericStub stub_;
@@ -263,8 +271,18 @@ absl::StatusOr<std::shared_ptr<Channel>> Channel::Open(const std::string& addres
   // Never released, or dropping the last client could wait ten seconds for gRPC's shutdown.
   grpc_init();
   PARTITIOND_ASSIGN_OR_RETURN(const auto credentials, Credentials(options));
+  std::unique_ptr<Exchange> exchange;
+  if (!options.exchange_dir.empty()) {
+    if (!address.starts_with("unix:")) {
+      return Error(
+          Reason::kInvalidRequest,
+          fmt::format("an exchange directory needs a unix: address, not {}", Quoted(address)));
+    }
+    PARTITIOND_ASSIGN_OR_RETURN(exchange, Exchange::Open(options.exchange_dir));
+  }
   return std::make_shared<GrpcChannel>(
-      grpc::CreateCustomChannel(address, credentials, TunedArguments(address, options)), options);
+      grpc::CreateCustomChannel(address, credentials, TunedArguments(address, options)), options,
+      std::move(exchange));
 }
 
 }  // namespace partitiond::client

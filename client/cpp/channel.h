@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 
+#include "partitiond/client/exchange.h"
 #include "partitiond/client/options.h"
 #include "partitiond/client/retry.h"
 #include "partitiond/client/wire.h"
@@ -31,6 +32,8 @@ class Channel {
 
   virtual ~Channel() = default;
   virtual const ClientOptions& options() const = 0;
+  // The parcel must not outlive the channel.
+  virtual Parcel Pack(const Batch& batch) = 0;
   // One attempt.
   virtual absl::Status Call(const std::string& method, const WireMessage& request,
                             google::protobuf::MessageLite& reply, Deadline deadline) = 0;

@@ -26,6 +26,17 @@ absl::Status CallWithRetries(Channel& channel, const char* name, const WireMessa
   }
 }
 
+// Sends `batch` as the field `batch_field` of `request`.
+absl::Status CallWithBatch(Channel& channel, const char* name, WireMessage request, int batch_field,
+                           const Batch& batch, google::protobuf::MessageLite& reply) {
+  Parcel parcel = channel.Pack(batch);
+  request.AddMessage(batch_field, parcel.message());
+  absl::Status status = CallWithRetries(channel, name, request, reply);
+  if (parcel.Mend(status)) status = CallWithRetries(channel, name, request, reply);
+  if (status.ok()) parcel.Answered();
+  return status;
+}
+
 // gRPC would take anything else for a host name and look it up.
 absl::Status CheckAddress(std::string_view address) {
   const auto refuse = [&](std::string_view why) {
@@ -60,14 +71,18 @@ WireMessage EncodeHead(const v1::Spec& spec, const v1::PartitionOptions& options
   return request;
 }
 
-// `request` has the fields that depend on the table's format.
+// `request` has the fields that only Paimon needs.
 absl::StatusOr<v1::Projection> CallProject(Channel& channel, const v1::Spec& spec,
-                                           const std::string& filter_json, WireMessage request) {
+                                           const std::string& filter_json, WireMessage request,
+                                           const std::optional<Batch>& tuples) {
   request.AddMessage(v1::ProjectRequest::kSpecFieldNumber, WireMessage(spec));
   request.AddBytes(v1::ProjectRequest::kFilterJsonFieldNumber,
                    std::as_bytes(std::span(filter_json)));
   v1::ProjectResponse response;
-  PARTITIOND_RETURN_IF_ERROR(CallWithRetries(channel, "Project", request, response));
+  PARTITIOND_RETURN_IF_ERROR(tuples ? CallWithBatch(channel, "Project", std::move(request),
+                                                    v1::ProjectRequest::kTuplesFieldNumber, *tuples,
+                                                    response)
+                                    : CallWithRetries(channel, "Project", request, response));
   return std::move(*response.mutable_projection());
 }
 
@@ -110,10 +125,10 @@ absl::StatusOr<v1::Description> Client::Describe(const v1::Spec& spec) const {
 
 absl::StatusOr<v1::PartitionResult> Client::Partition(const v1::Spec& spec, const Batch& batch,
                                                       const v1::PartitionOptions& options) const {
-  WireMessage request = EncodeHead<v1::PartitionRequest>(spec, options);
-  request.AddMessage(v1::PartitionRequest::kBatchFieldNumber, EncodeBatch(batch));
   v1::PartitionResponse response;
-  PARTITIOND_RETURN_IF_ERROR(CallWithRetries(*channel_, "Partition", request, response));
+  PARTITIOND_RETURN_IF_ERROR(
+      CallWithBatch(*channel_, "Partition", EncodeHead<v1::PartitionRequest>(spec, options),
+                    v1::PartitionRequest::kBatchFieldNumber, batch, response));
   PARTITIOND_RETURN_IF_ERROR(CheckWhole(response.result(), CountRows(batch)));
   return std::move(*response.mutable_result());
 }
@@ -128,16 +143,14 @@ absl::StatusOr<PartitionStream> Client::OpenStream(const v1::Spec& spec,
 
 absl::StatusOr<v1::Projection> Client::Project(const v1::Spec& spec, const std::string& filter_json,
                                                const std::optional<Batch>& tuples) const {
-  WireMessage request;
-  if (tuples) request.AddMessage(v1::ProjectRequest::kTuplesFieldNumber, EncodeBatch(*tuples));
-  return CallProject(*channel_, spec, filter_json, std::move(request));
+  return CallProject(*channel_, spec, filter_json, WireMessage(), tuples);
 }
 
 absl::StatusOr<v1::Projection> Client::Project(const v1::Spec& spec, const std::string& filter_json,
                                                std::int32_t bucket_count) const {
   v1::ProjectRequest request;
   request.set_bucket_count(bucket_count);
-  return CallProject(*channel_, spec, filter_json, WireMessage(request));
+  return CallProject(*channel_, spec, filter_json, WireMessage(request), std::nullopt);
 }
 
 absl::StatusOr<AssignStream> Client::OpenAssigner(const v1::OpenAssigner& open) const {
@@ -152,9 +165,10 @@ absl::StatusOr<v1::Evaluation> Client::Evaluate(const v1::Derivation& derivation
   WireMessage request;
   request.AddMessage(v1::EvaluateRequest::kDerivationFieldNumber, WireMessage(derivation));
   request.AddMessage(v1::EvaluateRequest::kOptionsFieldNumber, WireMessage(options));
-  request.AddMessage(v1::EvaluateRequest::kBatchFieldNumber, EncodeBatch(batch));
   v1::EvaluateResponse response;
-  PARTITIOND_RETURN_IF_ERROR(CallWithRetries(*channel_, "Evaluate", request, response));
+  PARTITIOND_RETURN_IF_ERROR(CallWithBatch(*channel_, "Evaluate", std::move(request),
+                                           v1::EvaluateRequest::kBatchFieldNumber, batch,
+                                           response));
   if (response.evaluation().columns_size() != derivation.columns_size()) {
     return absl::InternalError("the reply does not have a column for each expression");
   }

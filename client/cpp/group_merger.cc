@@ -84,6 +84,22 @@ void GroupMerger::MergeRuns(std::vector<std::uint64_t>& rows, std::size_t begin,
   std::ranges::copy(merged, rows.begin() + begin);
 }
 
+void GroupMerger::Append(std::span<const std::uint32_t> rows, MergedGroup& group) const {
+  // A group that has grown for this many batches is likely to go on.
+  constexpr std::size_t kSampleBatches = 4;
+  const std::size_t start = group.rows.size();
+  const std::size_t size = start + rows.size();
+  if (size > group.rows.capacity() && batch_count_ >= group.first_batch + kSampleBatches) {
+    const std::size_t likely = size * expected_batches_ / (batch_count_ + 1);
+    // The cap bounds what sorted input, whose groups soon end, can waste.
+    group.rows.reserve(std::clamp(likely + (likely / 8), 2 * size, 64 * size));
+  }
+  group.rows.insert(group.rows.end(), rows.begin(), rows.end());
+  for (const std::uint64_t first = rows_to_write_;
+       std::uint64_t& row : std::span(group.rows).subspan(start))
+    row += first;
+}
+
 MergedGroup& GroupMerger::Merge(std::size_t position, std::string_view key, std::string_view path,
                                 std::optional<std::int32_t> bucket,
                                 std::span<const std::uint32_t> rows) {
@@ -100,7 +116,7 @@ MergedGroup& GroupMerger::Merge(std::size_t position, std::string_view key, std:
   group.row_count += rows.size();
   if (keep_ == Keep::kRows) {
     if (has_sort_keys() && !group.rows.empty()) run_starts_[&group].push_back(group.rows.size());
-    for (const std::uint32_t row : rows) group.rows.push_back(rows_to_write_ + row);
+    Append(rows, group);
   }
   return group;
 }

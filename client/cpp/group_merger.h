@@ -44,6 +44,8 @@ class GroupMerger {
   GroupMerger(GroupMerger&&) noexcept = default;
   GroupMerger& operator=(GroupMerger&&) noexcept = default;
 
+  // Saves copying: each group then grows at once to the size that its rows so far suggest.
+  void ExpectBatches(std::size_t count) { expected_batches_ = count; }
   absl::Status Add(const v1::PartitionResult& result);
 
   // In order of first appearance. Merges the sorted rows that were added since the last call.
@@ -61,10 +63,12 @@ class GroupMerger {
   std::string_view SortKeyOf(std::uint64_t row) const;
   void MergeRuns(std::vector<std::uint64_t>& rows, std::size_t begin, std::size_t end,
                  std::span<const std::size_t> starts) const;
+  void Append(std::span<const std::uint32_t> rows, MergedGroup& group) const;
   MergedGroup& Merge(std::size_t position, std::string_view key, std::string_view path,
                      std::optional<std::int32_t> bucket, std::span<const std::uint32_t> rows);
 
   Keep keep_;
+  std::size_t expected_batches_ = 0;
   std::size_t batch_count_ = 0;
   std::uint64_t row_count_ = 0;
   std::uint64_t rows_to_write_ = 0;

@@ -32,6 +32,9 @@ struct ClientOptions {
   int max_reply_bytes = 1 << 30;
   // Unset means plaintext.
   std::optional<TlsOptions> tls;
+  // The server's `--exchange-dir`, as this process sees it. Large batches then go through files
+  // there, which is faster than the socket. Needs a `unix:` address.
+  std::string exchange_dir;
 };
 
 }  // namespace partitiond::client

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
-#include <string>
 
 #include "partitiond/client/channel.h"
 #include "partitiond/v1/result.pb.h"
@@ -26,11 +25,12 @@ class ResumingStream {
 
  private:
   struct SentBatch {
-    std::string field;  // a serialized v1::Batch
+    Parcel parcel;
     std::uint64_t rows = 0;
   };
 
   absl::Status Open(Deadline deadline);
+  absl::Status Write(const Parcel& parcel, Deadline deadline);
   absl::Status ReadAnswer(Deadline deadline);
   // Takes the answers that came before the call's end.
   absl::Status ReadArrivedAnswers(Deadline deadline);

@@ -17,9 +17,21 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "buffers are sent as they lie in memory");
 
-WireMessage EncodeColumn(const Column& column);
+// Sets one of a pair of fields: the bytes themselves, or their range of the file.
+void AddBuffer(WireMessage& message, int bytes_field, int range_field, WireMessage::Borrowed bytes,
+               FileContent* file) {
+  if (file == nullptr || bytes.empty()) return message.AddBytes(bytes_field, bytes);
+  v1::FileRange range;
+  range.set_offset(file->size);
+  range.set_size(bytes.size());
+  message.AddMessage(range_field, WireMessage(range));
+  file->buffers.push_back(bytes);
+  file->size += bytes.size();
+}
 
-WireMessage EncodeArray(const Column& column) {
+WireMessage EncodeColumn(const Column& column, FileContent* file);
+
+WireMessage EncodeArray(const Column& column, FileContent* file) {
   v1::ArrowData head;
   head.set_format(column.format);
   head.set_length(column.length);
@@ -28,33 +40,33 @@ WireMessage EncodeArray(const Column& column) {
   WireMessage array(head);
   for (const auto bytes : column.buffers) {
     WireMessage buffer;
-    buffer.AddBytes(v1::Buffer::kDataFieldNumber, bytes);
+    AddBuffer(buffer, v1::Buffer::kDataFieldNumber, v1::Buffer::kInFileFieldNumber, bytes, file);
     array.AddMessage(v1::ArrowData::kBuffersFieldNumber, std::move(buffer));
   }
   for (const Column& child : column.children) {
-    array.AddMessage(v1::ArrowData::kChildrenFieldNumber, EncodeColumn(child));
+    array.AddMessage(v1::ArrowData::kChildrenFieldNumber, EncodeColumn(child, file));
   }
   if (column.dictionary) {
-    array.AddMessage(v1::ArrowData::kDictionaryFieldNumber, EncodeArray(*column.dictionary));
+    array.AddMessage(v1::ArrowData::kDictionaryFieldNumber, EncodeArray(*column.dictionary, file));
   }
   return array;
 }
 
-WireMessage EncodeColumn(const Column& column) {
+WireMessage EncodeColumn(const Column& column, FileContent* file) {
   v1::Column head;
   head.set_name(column.name);
   WireMessage message(head);
-  message.AddMessage(v1::Column::kArrowFieldNumber, EncodeArray(column));
+  message.AddMessage(v1::Column::kArrowFieldNumber, EncodeArray(column, file));
   return message;
 }
 
-WireMessage EncodeContext(const BatchContext& context) {
+WireMessage EncodeContext(const BatchContext& context, FileContent* file) {
   v1::BatchContext head;
   if (context.now_nanos) head.set_now_nanos(*context.now_nanos);
   head.set_metadata_json(context.metadata_json);
   WireMessage message(head);
   for (const Column& column : context.metadata_columns) {
-    message.AddMessage(v1::BatchContext::kMetadataColumnsFieldNumber, EncodeColumn(column));
+    message.AddMessage(v1::BatchContext::kMetadataColumnsFieldNumber, EncodeColumn(column, file));
   }
   return message;
 }
@@ -119,14 +131,23 @@ void WireMessage::AddMessage(int field_number, WireMessage message) {
   for (Piece& piece : message.pieces_) Append(std::move(piece));
 }
 
-std::string WireMessage::Joined() const {
+WireMessage WireMessage::Owned() const {
   std::string joined;
   joined.reserve(size_);
   const auto append = [&](const auto& bytes) {
     joined.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   };
   for (const Piece& piece : pieces_) std::visit(append, piece);
-  return joined;
+  WireMessage copy;
+  copy.Append(std::move(joined));
+  return copy;
+}
+
+WireMessage WireMessage::Lent() const {
+  WireMessage lent;
+  const auto lend = [&](const auto& bytes) { lent.Append(std::as_bytes(std::span(bytes))); };
+  for (const Piece& piece : pieces_) std::visit(lend, piece);
+  return lent;
 }
 
 void WireMessage::AddHeader(int field_number, std::size_t length) {
@@ -148,20 +169,21 @@ void WireMessage::Append(Piece piece) {
   }
 }
 
-WireMessage EncodeBatch(const Batch& batch) {
+WireMessage EncodeBatch(const Batch& batch, FileContent* file) {
   WireMessage message;
   if (const auto* columns = std::get_if<std::vector<Column>>(&batch)) {
     WireMessage set;
     for (const Column& column : *columns) {
-      set.AddMessage(v1::ColumnSet::kColumnsFieldNumber, EncodeColumn(column));
+      set.AddMessage(v1::ColumnSet::kColumnsFieldNumber, EncodeColumn(column, file));
     }
     message.AddMessage(v1::Batch::kColumnsFieldNumber, std::move(set));
   } else if (const auto* lines = std::get_if<JsonLines>(&batch)) {
-    message.AddBytes(v1::Batch::kJsonLinesFieldNumber, std::as_bytes(std::span(lines->text)));
+    AddBuffer(message, v1::Batch::kJsonLinesFieldNumber, v1::Batch::kJsonLinesInFileFieldNumber,
+              std::as_bytes(std::span(lines->text)), file);
   } else {
     message = WireMessage(std::get<std::reference_wrapper<const v1::Batch>>(batch).get());
   }
-  WireMessage context = EncodeContext(batch.context);
+  WireMessage context = EncodeContext(batch.context, file);
   if (context.size() > 0) message.AddMessage(v1::Batch::kContextFieldNumber, std::move(context));
   return message;
 }

@@ -30,8 +30,10 @@ class WireMessage {
 
   const std::vector<Piece>& pieces() const { return pieces_; }
   std::size_t size() const { return size_; }
-  // A copy of all the bytes.
-  std::string Joined() const;
+  // A copy that borrows nothing.
+  WireMessage Owned() const;
+  // The same bytes, all borrowed from this message.
+  WireMessage Lent() const;
 
  private:
   void AddHeader(int field_number, std::size_t length);
@@ -41,8 +43,14 @@ class WireMessage {
   std::size_t size_ = 0;
 };
 
-// A `v1::Batch`.
-WireMessage EncodeBatch(const Batch& batch);
+// What an exchange file is to hold, end to end.
+struct FileContent {
+  std::vector<WireMessage::Borrowed> buffers;
+  std::size_t size = 0;
+};
+
+// A `v1::Batch`. Given a `file`, it puts the buffers there and refers to them.
+WireMessage EncodeBatch(const Batch& batch, FileContent* file = nullptr);
 
 // A call's outcome, with the fault that `details`, a serialized `google.rpc.Status`, describes.
 absl::Status DecodeStatus(absl::StatusCode code, const std::string& message,

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <grpc/grpc.h>
-#include <grpcpp/resource_quota.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
@@ -18,15 +17,12 @@
 #include "partitiond/plan/assigner.h"
 #include "partitiond/service/service.h"
 #include "partitiond/service/tls.h"
+#include "partitiond/service/transport.h"
 #include "partitiond/telemetry/exporter.h"
 #include "partitiond/wire/exchange_file.h"
 
 namespace partitiond::server {
 namespace {
-
-// HTTP/2 starts with 16 KiB frames and a 64 KiB window, which would stall a batch many times.
-constexpr int kFrameBytes = 4 << 20;
-constexpr int kStreamWindowBytes = 4 << 20;
 
 // For the last replies to leave. gRPC would use all of a longer time on clients that are asleep.
 constexpr std::chrono::milliseconds kLastWrites(250);
@@ -35,35 +31,6 @@ constexpr std::chrono::milliseconds kLastWrites(250);
 constexpr unsigned kOwnDescriptors = 32;
 // So that connections from the network cannot shut out a probe.
 constexpr unsigned kKeptForUnixSockets = 8;
-
-void ConfigureConnections(const Settings& settings, grpc::ServerBuilder& builder) {
-  builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, 20'000);
-  // A peer that has vanished must not keep its streams.
-  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000);
-  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 60'000);
-  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
-  // By default a client that pings more often than every five minutes is dropped.
-  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000);
-  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
-  if (settings.max_connection_age_seconds > 0) {
-    builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS,
-                               static_cast<int>(settings.max_connection_age_seconds * 1000));
-  }
-}
-
-void ConfigureTransport(const Settings& settings, grpc::ServerBuilder& builder) {
-  // gRPC checks a message's size only once it holds all of it. The handler does so just as early,
-  // and can name the flag.
-  builder.SetMaxReceiveMessageSize(-1);
-  builder.SetResourceQuota(grpc::ResourceQuota().Resize(settings.max_transport_memory));
-  // A small compressed message can expand to any size.
-  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
-  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
-  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, kFrameBytes);
-  builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, kStreamWindowBytes);
-  builder.AddChannelArgument(GRPC_ARG_HTTP2_WRITE_BUFFER_SIZE, kFrameBytes);
-  builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
-}
 
 void SampleLoad(const Backend& backend, Metrics& metrics) {
   const Handler& handler = backend.handler;
@@ -120,7 +87,6 @@ class RunningServer final : public Server {
 
   absl::Status ServeApi() {
     grpc::ServerBuilder builder;
-    ConfigureConnections(settings_, builder);
     ConfigureTransport(settings_, builder);
     builder.RegisterService(service_.get());
     for (std::string& address : settings_.listen)

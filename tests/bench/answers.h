@@ -11,6 +11,12 @@
 // Groups that two ints identify, as an answer: for each, those ints, its size and its rows.
 namespace partitiond::bench {
 
+inline std::vector<std::int32_t> IntsOf(const v1::ArrowData& array) {
+  std::vector<std::int32_t> values(array.length());
+  std::memcpy(values.data(), array.buffers(1).data().data(), values.size() * sizeof(values[0]));
+  return values;
+}
+
 template <class RowsOf>
 std::vector<std::int32_t> Flatten(std::span<const std::int32_t> first,
                                   std::span<const std::int32_t> second, const RowsOf& rows_of) {
@@ -33,12 +39,8 @@ inline std::vector<std::int32_t> FlattenGroups(const Column& first, const Column
 inline std::vector<std::int32_t> FlattenGroups(const v1::ArrowData& first,
                                                const v1::ArrowData& second,
                                                const client::PackedView& groups) {
-  const auto ints = [](const v1::ArrowData& array) {
-    std::vector<std::int32_t> values(array.length());
-    std::memcpy(values.data(), array.buffers(1).data().data(), values.size() * sizeof(values[0]));
-    return values;
-  };
-  return Flatten(ints(first), ints(second), [&](std::size_t group) { return groups.rows(group); });
+  return Flatten(IntsOf(first), IntsOf(second),
+                 [&](std::size_t group) { return groups.rows(group); });
 }
 
 }  // namespace partitiond::bench

@@ -83,15 +83,23 @@ class Worker:
     def cpu_ns(self) -> int:
         return _cpu_ns(self._process.pid, self._server_pid)
 
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
     def peak_resident_bytes(self) -> int:
-        status = Path(f"/proc/{self._process.pid}/status").read_text()
-        return int(status.partition("VmHWM:")[2].split()[0]) * 1024
+        return peak_resident_bytes(self.pid)
 
     def finish(self) -> Answer:
         output, _ = self._process.communicate()
         if self._process.returncode != 0:
             raise RuntimeError(f"{self.name} failed")
         return np.frombuffer(output, "<i4")
+
+
+def peak_resident_bytes(pid: int) -> int:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024
 
 
 _LIBC = ctypes.CDLL(None)

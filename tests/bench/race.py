@@ -70,17 +70,34 @@ def verdict(ratio: float, target: float | None) -> str:
     return f"{target:g}x: {'met' if ratio >= target else '**missed**'}" if target else ""
 
 
+def ceiling_verdict(ratio: float, most: float | None) -> str:
+    return f"within {most:g}x: {'met' if ratio <= most else '**missed**'}" if most else ""
+
+
+def speedup(ours: Timing, theirs: Timing) -> float:
+    return statistics.median(slow / fast for slow, fast in zip(theirs.wall, ours.wall, strict=True))
+
+
+def print_table(title: str, head: Sequence[str], lines: Sequence[Sequence[str]]) -> None:
+    """The first column and the targets are text, and the rest are figures."""
+    if not lines:
+        return
+    rules = ["---" if name in (head[0], "Target") else "--:" for name in head]
+    print(f"\n### {title}\n")
+    for cells in (head, rules, *lines):
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
 def report(
     title: str, timings: dict[str, Timing], baseline: str, targets: dict[str, float] | None = None
 ) -> None:
     """`targets` says how many times as fast as `baseline` a contender is meant to be."""
-    print(f"\n### {title}\n")
-    print(f"| | Wall, ns/row | Middle half | CPU, ns/row | Speed against {baseline} | Target |")
-    print("|---|--:|--:|--:|--:|---|")
+    head = ["", "Wall, ns/row", "Middle half", "CPU, ns/row", f"Speed against {baseline}", "Target"]
+    lines = []
     for name, timing in timings.items():
         low, wall, high = statistics.quantiles(timing.wall, n=4, method="inclusive")
         cpu = statistics.median(timing.cpu)
-        pairs = zip(timings[baseline].wall, timing.wall, strict=True)
-        ratio = statistics.median(theirs / ours for theirs, ours in pairs)
+        ratio = speedup(timing, timings[baseline])
         cells = [name, f"{wall:.2f}", f"{low:.2f} to {high:.2f}", f"{cpu:.2f}", f"{ratio:.2f}x"]
-        print(f"| {' | '.join(cells)} | {verdict(ratio, (targets or {}).get(name))} |", flush=True)
+        lines.append([*cells, verdict(ratio, (targets or {}).get(name))])
+    print_table(title, head, lines)

@@ -17,10 +17,13 @@ class Setting:
     server: Server
     data: Path  # a scratch folder, from which workers read their input
     exchange_dir: Path  # the server's, in memory
-    only: str = ""  # words that pick rows of the expressions suite
+    only: str = ""  # words that pick some of a suite's rows
+
+    def cpp_command(self, job: str) -> list[str]:
+        return [str(self.program), job, str(self.data), self.server.address, str(self.exchange_dir)]
 
     def cpp(self, name: str, job: str, *, calls_server: bool = False) -> Worker:
-        command = [str(self.program), job, str(self.data), self.server.address]
+        command = self.cpp_command(job)
         return Worker(name, command, server_pid=self.server.process.pid if calls_server else None)
 
     def java(self, name: str, main_class: str, job: str) -> Worker:

@@ -31,10 +31,12 @@ int main(int argc, char** argv) {
   bench::Jobs jobs = bench::IcebergJobs();
   jobs.merge(bench::ExpressionJobs());
   jobs.merge(bench::PaimonJobs());
+  jobs.merge(bench::RoundTripJobs());
   jobs.merge(bench::SortJobs());
-  if (argc != 4 || !jobs.contains(argv[1])) {
-    std::cerr << "Usage: partitiond_bench JOB DATA_DIR SERVER. scripts/bench runs it.\n";
+  if (argc != 5 || !jobs.contains(argv[1])) {
+    std::cerr
+        << "Usage: partitiond_bench JOB DATA_DIR SERVER EXCHANGE_DIR. scripts/bench runs it.\n";
     return 2;
   }
-  bench::Serve(*jobs.at(argv[1])({.data = argv[2], .server = argv[3]}));
+  bench::Serve(*jobs.at(argv[1])({.data = argv[2], .server = argv[3], .exchange_dir = argv[4]}));
 }

@@ -18,6 +18,7 @@ namespace partitiond::bench {
 struct Setting {
   std::filesystem::path data;
   std::string server;
+  std::string exchange_dir;
 };
 
 class Job {
@@ -40,6 +41,7 @@ std::unique_ptr<Job> Make(const Setting& setting) {
 Jobs ExpressionJobs();
 Jobs IcebergJobs();
 Jobs PaimonJobs();
+Jobs RoundTripJobs();
 Jobs SortJobs();
 
 template <class T>

@@ -10,10 +10,13 @@
 #include <csignal>
 #include <filesystem>
 #include <numeric>
+#include <thread>
 
 #include "partitiond/base/error.h"
+#include "partitiond/client/exchange.h"
 #include "partitiond/client/packed_view.h"
 #include "partitiond/client/spec.h"
+#include "partitiond/client/table.h"
 
 namespace partitiond::client {
 namespace {
@@ -33,8 +36,9 @@ class ClientTest : public testing::Test {
   }
 
   void StartServer() {
-    const std::array<const char*, 6> arguments = {PARTITIOND_SERVER_PATH, "--listen",
-                                                  address_.c_str(), "--metrics-listen", "off"};
+    const std::array<const char*, 8> arguments = {
+        PARTITIOND_SERVER_PATH, "--listen",        address_.c_str(), "--metrics-listen", "off",
+        "--exchange-dir",       directory_.c_str()};
     ASSERT_EQ(posix_spawn(&server_, arguments[0], nullptr, nullptr,
                           const_cast<char* const*>(arguments.data()), environ),
               0);
@@ -287,6 +291,133 @@ TEST(Address, IsHostAndPortOrASocket) {
         "http://localhost:1", "dns:///localhost", "dns://localhost:1"}) {
     EXPECT_FALSE(Client::Connect(address).ok()) << address;
   }
+}
+
+class ExchangeTest : public ClientTest {
+ protected:
+  void SetUp() override {
+    ClientTest::SetUp();
+    client_ = Client::Connect(address_, {.exchange_dir = directory_});
+    ASSERT_TRUE(client_.ok()) << client_.status();
+    ids_[7] = 34;
+  }
+
+  std::vector<std::filesystem::path> Files() const {
+    std::vector<std::filesystem::path> files;
+    for (const auto& entry : std::filesystem::directory_iterator(directory_)) {
+      if (entry.path().filename().string().starts_with("partitiond-")) files.push_back(entry);
+    }
+    return files;
+  }
+
+  void RemoveFiles() const {
+    for (const std::filesystem::path& file : Files()) std::filesystem::remove(file);
+  }
+
+  static void ExpectRow7Apart(const absl::StatusOr<v1::PartitionResult>& result) {
+    ASSERT_TRUE(result.ok()) << result.status();
+    ASSERT_EQ(result->groups_size(), 2);
+    EXPECT_EQ(result->groups(1).path(), "id=34");
+    EXPECT_THAT(result->groups(1).rows(), ElementsAre(7));
+  }
+
+  std::vector<std::int64_t> ids_ = std::vector<std::int64_t>(10'000);
+  const Batch batch_ = std::vector{LongColumn("id", ids_)};
+};
+
+TEST_F(ExchangeTest, OneFileIsReusedShrunkAndRemoved) {
+  const auto files = Files();
+  ASSERT_EQ(files.size(), 1);
+  const std::vector<std::int64_t> many(1'200'000);
+  ASSERT_TRUE(client_->Partition(by_id_, std::vector{LongColumn("id", many)}).ok());
+  EXPECT_EQ(file_size(files[0]), 9'600'000);
+  ExpectRow7Apart(client_->Partition(by_id_, batch_));
+  EXPECT_EQ(Files(), files);
+  EXPECT_EQ(file_size(files[0]), 80'000);
+  client_ = absl::CancelledError();
+  EXPECT_THAT(Files(), ElementsAre());
+}
+
+TEST_F(ExchangeTest, ASpareFileThatWasRemovedIsReplaced) {
+  RemoveFiles();
+  ExpectRow7Apart(client_->Partition(by_id_, batch_));
+  EXPECT_EQ(Files().size(), 1);
+}
+
+TEST_F(ExchangeTest, AStreamRestoresFilesThatWereRemovedInFlight) {
+  auto stream = client_->OpenStream(by_id_);
+  kill(server_, SIGSTOP);
+  waitpid(server_, nullptr, WUNTRACED);
+  ASSERT_TRUE(stream->Send(batch_).ok());
+  ASSERT_TRUE(stream->Send(batch_).ok());
+  EXPECT_EQ(Files().size(), 2);
+  ids_[8] = 1;  // the batches' memory is the caller's again
+  RemoveFiles();
+  kill(server_, SIGCONT);
+  ExpectRow7Apart(stream->Receive());
+  ExpectRow7Apart(stream->Receive());
+  EXPECT_TRUE(stream->Finish().ok());
+}
+
+TEST_F(ExchangeTest, ACallRestoresAFileThatWasRemovedInFlight) {
+  StopServer();
+  const std::jthread meddler([&] {
+    while (file_size(Files().at(0)) == 0) std::this_thread::yield();
+    RemoveFiles();
+    StartServer();
+  });
+  ExpectRow7Apart(client_->Partition(by_id_, batch_));
+}
+
+TEST_F(ExchangeTest, AFileIsNotReusedAfterATimeout) {
+  client_ = Client::Connect(address_,
+                            {.timeout = std::chrono::milliseconds(50), .exchange_dir = directory_});
+  kill(server_, SIGSTOP);
+  waitpid(server_, nullptr, WUNTRACED);
+  EXPECT_TRUE(absl::IsDeadlineExceeded(client_->Partition(by_id_, batch_).status()));
+  EXPECT_THAT(Files(), ElementsAre());
+}
+
+TEST_F(ExchangeTest, AChildRemovesOnlyItsOwnFilesAtExit) {
+  const auto files = Files();
+  const auto open_and_exit = [&] {
+    const auto exchange = Exchange::Open(directory_);
+    std::exit(Files().size() == 2 ? 0 : 1);
+  };
+  EXPECT_EXIT(open_and_exit(), testing::ExitedWithCode(0), "");
+  EXPECT_EQ(Files(), files);
+}
+
+TEST_F(ExchangeTest, ATableIsMergedInOrder) {
+  const std::vector<Batch> batches(20, batch_);
+  std::vector<std::uint64_t> expected(batches.size());
+  for (std::size_t batch = 0; batch < batches.size(); ++batch)
+    expected[batch] = (batch * 10'000) + 7;
+  for (const bool packed : {false, true}) {
+    v1::PartitionOptions options;
+    options.set_packed(packed);
+    auto table = PartitionTable(*client_, by_id_, batches, options);
+    ASSERT_TRUE(table.ok()) << table.status();
+    EXPECT_EQ(table->results.size(), 20);
+    ASSERT_EQ(table->merger.group_count(), 2);
+    EXPECT_EQ(table->merger.groups()[0].rows.size(), 199'980);
+    EXPECT_EQ(table->merger.groups()[1].rows, expected);
+  }
+}
+
+TEST_F(ClientTest, ATableIsSortedAcrossItsBatches) {
+  const std::vector<Batch> batches = {JsonLines{"{\"id\":3}\n{\"id\":1}"}, JsonLines{"{\"id\":2}"}};
+  auto table = PartitionTable(*client_, InTableOrder(ShortFormSpec("id long", "", "id")), batches);
+  ASSERT_TRUE(table.ok()) << table.status();
+  EXPECT_THAT(table->merger.groups().at(0).rows, ElementsAre(1, 2, 0));
+}
+
+TEST_F(ClientTest, ATableFailsWithItsFirstBadBatch) {
+  std::vector<Batch> batches(9, JsonLines{R"({"id":1})"});
+  batches[4] = batches[5] = JsonLines{R"({"id":"x"})"};
+  const absl::Status status = PartitionTable(*client_, by_id_, batches).status();
+  EXPECT_THAT(std::string(status.message()), testing::StartsWith("batch 4: "));
+  EXPECT_EQ(FaultOf(status).value_or(Fault{}).reason, Reason::kBadRow);
 }
 
 }  // namespace

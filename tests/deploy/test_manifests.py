@@ -12,7 +12,8 @@ import grpc
 import pytest
 from certificates import issue, make_authority
 from deploying import DEPLOY, compose_services, render, run, running, server_container
-from harness import PATIENCE_SECONDS, REPOSITORY, free_port, socket_directory
+from harness import PATIENCE_SECONDS, REPOSITORY, Server, free_port, socket_directory
+from raw import metric
 
 pytestmark = pytest.mark.toolchain
 
@@ -96,19 +97,26 @@ def test_the_writer_reaches_its_sidecar(bin_dir, root):
     pod = pod_of("sidecar")["spec"]
     sidecar, (writer,) = server_container(pod), pod["containers"]
     assert sidecar in pod["initContainers"] and sidecar["restartPolicy"] == "Always"
-    assert writer["volumeMounts"] == sidecar["volumeMounts"]
+    socket_mount, exchange_mount = writer["volumeMounts"]
+    assert sidecar["volumeMounts"] == [socket_mount, exchange_mount | {"readOnly": True}]
+    for volume in pod["volumes"]:
+        assert volume["emptyDir"]["medium"] == "Memory" and volume["emptyDir"]["sizeLimit"]
+    assert pod["securityContext"]["fsGroup"]
     assert sidecar["securityContext"]["runAsGroup"] in pod["securityContext"]["supplementalGroups"]
 
     container = container_of(sidecar, bin_dir, root)
-    address = container.redirect(writer["env"][0]["value"])
+    env = {variable["name"]: container.redirect(variable["value"]) for variable in writer["env"]}
+    address = env["PARTITIOND_SERVER"]
     with probed(container, sidecar):
         assert stat.S_IMODE(Path(address.removeprefix("unix:")).stat().st_mode) == 0o660
         output = run(
             *(bin_dir / "partitionctl", "partition", "--output=json"),
             *("--columns=id long", "--by=bucket(16, id)"),
-            env={writer["env"][0]["name"]: address},
-            input='{"id": 34}',
+            env=env,
+            input='{"id": 34}\n' * 10_000,
         )
+        metrics_url = f"http://{container.address(9464)}/metrics"
+        assert metric(Server(address, metrics_url, None, None), "partitiond_exchange_bytes_total")
     # The Iceberg specification hashes 34 to 2017239379.
     assert list(json.loads(output)["partition"].values()) == [2017239379 % 16]
 

@@ -10,18 +10,25 @@ spec:
         # The socket has mode 0660 and the server's group, so the writer joins that group.
         # This replaces the workload's own list: add its groups here.
         supplementalGroups: [65532]
+        # The exchange directory and its files get this group, and both containers join it.
+        # If the workload has an fsGroup, remove this line: that one serves as well.
+        fsGroup: 65532
       initContainers:
         - name: partitiond
           image: partitiond
           imagePullPolicy: IfNotPresent
           # Makes it a sidecar: serving before the writer starts, and stopped after it ends.
           restartPolicy: Always
+          args: [--exchange-dir=/run/partitiond-exchange]
           ports:
             - name: partitiond-prom
               containerPort: 9464
           volumeMounts:
             - name: partitiond-socket
               mountPath: /run/partitiond
+            - name: partitiond-exchange
+              mountPath: /run/partitiond-exchange
+              readOnly: true
           resources:
             # The server stays under 512 MiB. The rest is for probes and the kernel's buffers.
             # The CPU limit sets the number of workers.
@@ -56,3 +63,8 @@ spec:
           emptyDir:
             medium: Memory
             sizeLimit: 1Mi
+        # What it holds counts as the writer's memory. When it is full, batches use the socket.
+        - name: partitiond-exchange
+          emptyDir:
+            medium: Memory
+            sizeLimit: 128Mi

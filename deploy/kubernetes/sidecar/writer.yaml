@@ -1,4 +1,4 @@
-# Stands in for your writer. All it needs for partitiond is the variable and the mount.
+# Stands in for your writer. All it needs for partitiond is the variables and the mounts.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -18,9 +18,13 @@ spec:
           env:
             - name: PARTITIOND_SERVER
               value: unix:/run/partitiond/api.sock
+            - name: PARTITIOND_EXCHANGE_DIR
+              value: /run/partitiond-exchange
           volumeMounts:
             - name: partitiond-socket
               mountPath: /run/partitiond
+            - name: partitiond-exchange
+              mountPath: /run/partitiond-exchange
           securityContext:
             runAsNonRoot: true
             runAsUser: 1000

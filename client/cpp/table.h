@@ -1,0 +1,28 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <span>
+#include <vector>
+
+#include "partitiond/client/client.h"
+#include "partitiond/client/group_merger.h"
+
+namespace partitiond::client {
+
+struct PartitionedTable {
+  // Rows count from the start of the first batch.
+  GroupMerger merger;
+  // For each batch, its tuples, bad rows and returned columns. Its groups' rows and its sort keys
+  // have moved to `merger`.
+  std::vector<v1::PartitionResult> results;
+};
+
+// Partitions a table of any size, given as batches of about 65,536 rows. A few are in flight at
+// once, on threads of its own, so that sending, computing and merging overlap. All have one NOW(),
+// unless they bring their own. An error is that of the first batch to have one, and says which.
+absl::StatusOr<PartitionedTable> PartitionTable(const Client& client, const v1::Spec& spec,
+                                                std::span<const Batch> batches,
+                                                v1::PartitionOptions options = {});
+
+}  // namespace partitiond::client

@@ -1,0 +1,45 @@
+#include "partitiond/service/transport.h"
+
+#include <grpc/grpc.h>
+#include <grpcpp/resource_quota.h>
+
+namespace partitiond::server {
+namespace {
+
+// HTTP/2 starts with 16 KiB frames and a 64 KiB window, which would stall a batch many times.
+constexpr int kFrameBytes = 4 << 20;
+constexpr int kStreamWindowBytes = 4 << 20;
+
+void ConfigureConnections(const Settings& settings, grpc::ServerBuilder& builder) {
+  builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, 20'000);
+  // A peer that has vanished must not keep its streams.
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 60'000);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  // By default a client that pings more often than every five minutes is dropped.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
+  if (settings.max_connection_age_seconds > 0) {
+    builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS,
+                               static_cast<int>(settings.max_connection_age_seconds * 1000));
+  }
+}
+
+}  // namespace
+
+void ConfigureTransport(const Settings& settings, grpc::ServerBuilder& builder) {
+  ConfigureConnections(settings, builder);
+  // gRPC checks a message's size only once it holds all of it. The handler does so just as early,
+  // and can name the flag.
+  builder.SetMaxReceiveMessageSize(-1);
+  builder.SetResourceQuota(grpc::ResourceQuota().Resize(settings.max_transport_memory));
+  // A small compressed message can expand to any size.
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, kFrameBytes);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, kStreamWindowBytes);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_WRITE_BUFFER_SIZE, kFrameBytes);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+}
+
+}  // namespace partitiond::server
