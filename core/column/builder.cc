@@ -1,8 +1,6 @@
 #include "partitiond/column/builder.h"
 
-#include <limits>
-
-#include "partitiond/base/error.h"
+#include "partitiond/column/packed_bytes.h"
 
 namespace partitiond {
 
@@ -15,11 +13,7 @@ ColumnBuilder::ColumnBuilder(Type type, std::size_t expected_rows) : type_(type)
 }
 
 void ColumnBuilder::Grow(std::size_t bytes) {
-  constexpr std::size_t kMaxBytes = std::numeric_limits<std::int32_t>::max();
-  if (used_ + bytes > kMaxBytes) {
-    throw WorkStopped(Error(Reason::kLimitExceeded, "a column of the result would pass 2 GiB"));
-  }
-  Vector<char> larger(std::min(std::max(used_ + bytes, 2 * data_.size()), kMaxBytes));
+  Vector<char> larger(GrownColumnBytes(used_ + bytes, data_.size()));
   std::copy_n(data_.data(), used_, larger.data());
   data_ = std::move(larger);
 }
@@ -36,16 +30,20 @@ void ColumnBuilder::AppendRow(const Column& column, std::size_t row) {
 }
 
 Column ColumnBuilder::Finish() && {
-  if (!validity_.empty()) validity_.resize(rows_, 1);
+  Validity validity;
+  if (!validity_.empty()) {
+    validity_.resize(rows_, 1);
+    validity = std::move(validity_);
+  }
   data_.resize(used_);
   Array<char> data = std::move(data_);
   return VisitStorage(type_, [&]<class T>(T) {
     if constexpr (std::is_same_v<T, std::string_view>) {
       const Array<std::uint32_t> offsets = std::move(offsets_);
       return Column::OfBytes(type_, std::move(data), offsets.Slice(0, rows_),
-                             offsets.Slice(1, rows_), std::move(validity_));
+                             offsets.Slice(1, rows_), std::move(validity));
     } else {
-      return Column::Of(type_, data.As<T>(), std::move(validity_));
+      return Column::Of(type_, data.As<T>(), std::move(validity));
     }
   });
 }

@@ -4,6 +4,8 @@
 #include <functional>
 #include <type_traits>
 
+#include "partitiond/kernels/scan.h"
+
 namespace partitiond {
 namespace {
 
@@ -47,6 +49,7 @@ Column Column::Nulls(Type type, std::size_t size) {
 std::size_t Column::TotalBytes() const {
   std::size_t total = 0;
   if (validity_.empty()) {
+    if (size_ > 0 && ends_.data() == begins_.data() + 1) return ends_[size_ - 1] - begins_[0];
     for (std::size_t row = 0; row < size_; ++row) total += ends_[row] - begins_[row];
   } else {
     for (std::size_t row = 0; row < size_; ++row) {
@@ -56,12 +59,7 @@ std::size_t Column::TotalBytes() const {
   return total;
 }
 
-std::size_t Column::LongestBytes() const {
-  std::uint32_t longest = 0;
-  for (std::size_t row = 0; row < ends_.size(); ++row)
-    longest = std::max(longest, ends_[row] - begins_[row]);
-  return longest;
-}
+std::size_t Column::LongestBytes() const { return kernels::LongestRange(begins_, ends_); }
 
 Column Column::WithType(Type type) const {
   Column column = *this;

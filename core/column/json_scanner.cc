@@ -3,6 +3,7 @@
 #include <simdjson.h>
 
 #include <bit>
+#include <cstring>
 #include <optional>
 #include <utility>
 
@@ -35,6 +36,17 @@ Match LookUp(const Key& parent, std::string_view name) {
   }
   const auto folded = parent.by_folded_name.find(FoldCase(name));
   return {.key = folded == parent.by_folded_name.end() ? nullptr : folded->second};
+}
+
+const char* PastSpaces(const char* at) {
+  while (*at == ' ') ++at;
+  return at;
+}
+
+Uint128 FrontOf(const char* at) {
+  Uint128 bytes = 0;
+  std::memcpy(&bytes, at, sizeof bytes);
+  return bytes;
 }
 
 Cause CauseOf(error_code error) {
@@ -73,6 +85,13 @@ class JsonScanner::Parser {
     return at_end ? nullptr : "the line goes on after its object; put each row on its own line";
   }
 
+  const char* ScanPlain(const char* at, const JsonMarks& marks, Key& root) {
+    at = *at == '{' ? PlainObject(at + 1, marks, &root, 1) : nullptr;
+    if (at == nullptr) return nullptr;
+    if (*at == '\r') ++at;
+    return *at == '\n' ? at + 1 : nullptr;
+  }
+
   const Node& node(std::size_t at) const { return nodes_[at]; }
 
  private:
@@ -84,7 +103,7 @@ class JsonScanner::Parser {
     if (parser_.allocate(line_bytes) != SUCCESS) throw std::bad_alloc();
   }
 
-  const Match& MatchAt(Key& parent, std::size_t position, std::string_view name) {
+  Match& MatchAt(Key& parent, std::size_t position, std::string_view name) {
     constexpr std::size_t kMaxRememberedName = 128;
     if (position == parent.recent.size() && names_to_remember_ > 0) {
       --names_to_remember_;
@@ -195,6 +214,91 @@ class JsonScanner::Parser {
     }
   }
 
+  // The Plain functions return the end of what they read, or null if it is not plain. None passes
+  // a line feed. They start after any opening bracket or quote.
+
+  const char* PlainObject(const char* at, const JsonMarks& marks, Key* parent, int depth) {
+    if (parent != nullptr) parent->serial = ++serial_;
+    if (*at == '}') return at + 1;
+    for (std::size_t position = 0;; ++position, ++at) {
+      const Match* match = nullptr;
+      if (parent != nullptr && position < parent->recent.size() &&
+          (FrontOf(at) & parent->recent[position].lead_mask) == parent->recent[position].lead)
+          [[likely]] {
+        match = &parent->recent[position];
+        at += match->lead_size;
+      } else {
+        at = PlainName(at, marks, parent, position, match);
+        if (at == nullptr) return nullptr;
+      }
+      at = PlainValue(at, marks, match == nullptr ? nullptr : Claim(*match, *parent), depth);
+      if (at == nullptr) return nullptr;
+      if (*at != ',') return *at == '}' ? at + 1 : nullptr;
+    }
+  }
+
+  // Reads all that leads to a member's value.
+  const char* PlainName(const char* lead, const JsonMarks& marks, Key* parent, std::size_t position,
+                        const Match*& found) {
+    const char* const quote = PastSpaces(lead);
+    if (*quote != '"') return nullptr;
+    const char* const end = marks.EndOfText(quote + 1);
+    if (*end != '"') return nullptr;
+    const char* const colon = PastSpaces(end + 1);
+    if (*colon != ':') return nullptr;
+    const char* const value = PastSpaces(colon + 1);
+    if (parent == nullptr) return value;
+    Match& match = MatchAt(*parent, position, {quote + 1, end});
+    if (const std::size_t size = value - lead; size <= sizeof match.lead) {
+      match.lead_size = size;
+      match.lead_mask = ~Uint128{0} >> (8 * (sizeof match.lead - size));
+      match.lead = FrontOf(lead) & match.lead_mask;
+    }
+    found = &match;
+    return value;
+  }
+
+  const char* PlainArray(const char* at, const JsonMarks& marks, int depth) {
+    if (*at == ']') return at + 1;
+    for (;; ++at) {
+      at = PlainValue(PastSpaces(at), marks, nullptr, depth);
+      if (at == nullptr) return nullptr;
+      if (*at != ',') return *at == ']' ? at + 1 : nullptr;
+    }
+  }
+
+  [[gnu::noinline]] const char* PlainNest(const char* at, const JsonMarks& marks, Key* key,
+                                          int depth) {
+    if (depth == kMaxDepth || (*at != '{' && *at != '[')) return nullptr;
+    if (key != nullptr) key->token = {*at == '{' ? Token::Shape::kObject : Token::Shape::kArray};
+    if (*at == '[') return PlainArray(at + 1, marks, depth + 1);
+    return PlainObject(at + 1, marks, key != nullptr && !key->by_name.empty() ? key : nullptr,
+                       depth + 1);
+  }
+
+  // Also takes the spaces after the value.
+  [[gnu::always_inline]] const char* PlainValue(const char* at, const JsonMarks& marks, Key* key,
+                                                int depth) {
+    if (key != nullptr && key->whole) return nullptr;
+    if (*at == '"') {
+      const char* end = marks.EndOfText(at + 1);
+      while (*end != '"') [[unlikely]] {
+        if (key != nullptr || *end != '\\' || end[1] < ' ') return nullptr;
+        end = marks.EndOfText(end + 2);
+      }
+      if (key != nullptr) key->token = {Token::Shape::kString, {at + 1, end}};
+      return PastSpaces(end + 1);
+    }
+    const std::string_view word(at, marks.EndOfWord(at));
+    if (word.empty()) {
+      at = PlainNest(at, marks, key, depth);
+      return at == nullptr ? nullptr : PastSpaces(at);
+    }
+    if (key != nullptr)
+      key->token = {word == "null" ? Token::Shape::kNull : Token::Shape::kBare, word};
+    return PastSpaces(word.end());
+  }
+
   ondemand::parser parser_;
   std::optional<Reservation> memory_;
   simdjson::padded_string padded_line_;  // a copy of a line too near the end to be read in place
@@ -242,6 +346,10 @@ std::vector<const Key*> JsonScanner::Watch(std::span<const PathStep> path, bool 
 
 const JsonScanner::Node& JsonScanner::NodeOf(const Key& key) const {
   return parser_->node(key.node);
+}
+
+const char* JsonScanner::ScanPlain(const char* line, const JsonMarks& marks) {
+  return parser_->ScanPlain(line, marks, keys_.front());
 }
 
 Cause JsonScanner::Scan(std::string_view line, std::size_t readable) {

@@ -13,6 +13,7 @@
 
 #include "partitiond/column/cause.h"
 #include "partitiond/column/input.h"
+#include "partitiond/column/json_marks.h"
 
 namespace partitiond {
 
@@ -44,6 +45,10 @@ class JsonScanner {
     std::string name;
     Key* key = nullptr;
     bool exact = false;
+    // The text that led to the value in the last plain line, if it fits. At first none does.
+    std::uint8_t lead_size = 0;
+    Uint128 lead_mask = 0;
+    Uint128 lead = 1;
   };
 
   // A watched key, and what the last row has under it.
@@ -79,6 +84,11 @@ class JsonScanner {
   // `line` is trimmed and not empty, and `readable` bytes can be read from its start. Tokens are
   // valid until the next call.
   Cause Scan(std::string_view line, std::size_t readable);
+
+  // Does the same, several times as fast, for a plain line among the marked ones, which are UTF-8.
+  // Returns the start of the next line. Null leaves the line to Scan: it may be broken, or have
+  // escapes in a name or a watched value, or a key that is read whole.
+  const char* ScanPlain(const char* line, const JsonMarks& marks);
 
  private:
   class Parser;

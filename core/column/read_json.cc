@@ -3,16 +3,20 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <deque>
 #include <limits>
 #include <memory>
+#include <optional>
 
 #include "partitiond/base/error.h"
 #include "partitiond/column/builder.h"
 #include "partitiond/column/json_scanner.h"
 #include "partitiond/column/json_values.h"
 #include "partitiond/column/names.h"
+#include "partitiond/column/packed_bytes.h"
 #include "partitiond/column/parse.h"
+#include "partitiond/kernels/text.h"
 
 namespace partitiond {
 namespace {
@@ -24,64 +28,146 @@ using Token = JsonScanner::Token;
 struct Sink {
   const InputColumn& input;
   const JsonScanner& scanner;
+  const Key* root;
   std::vector<const Key*> keys;
   TextParser parser;
   ColumnBuilder builder;
-  std::unique_ptr<JsonValuesBuilder> nested;  // takes the place of `builder`
+  // Either takes the place of `builder`.
+  std::optional<BytesBuilder> strings;
+  std::unique_ptr<JsonValuesBuilder> nested;
   bool defaulted = false;
   bool ever_found = false;
   bool ever_missing = false;
 
-  void AppendNull() { nested != nullptr ? nested->AppendNull() : builder.AppendNull(); }
+  void AppendNull() {
+    if (nested != nullptr) return nested->AppendNull();
+    strings ? strings->AppendNull() : builder.AppendNull();
+  }
+
+  void AppendDefault() {
+    defaulted = true;
+    if (!strings) return builder.AppendRow(input.write_default, 0);
+    if (input.write_default.IsNull(0)) return AppendNull();
+    strings->Append(input.write_default.bytes()[0], /*is_padded=*/false);
+  }
+
+  Values Finish() && {
+    if (nested != nullptr) return std::move(*nested).Finish();
+    return strings ? std::move(*strings).Finish(input.type) : std::move(builder).Finish();
+  }
+};
+
+// What a run of lines holds.
+struct JsonPart {
+  struct Input {
+    Values values;
+    bool changed = false;
+    bool ever_found = false;
+    bool ever_missing = false;
+  };
+
+  std::uint32_t row_count = 0;
+  std::vector<Input> columns;
+  BadRows bad_rows;
 };
 
 class RowReader {
  public:
-  RowReader(const ReadContext& context, BadRows& bad_rows) : bad_rows_(bad_rows) {
+  // The lines to come have `bytes` bytes.
+  RowReader(const ReadContext& context, std::size_t bytes) {
+    constexpr std::size_t kMostReserved = std::size_t{4} << 20;
+    const std::size_t reserved = std::min(bytes, kMostReserved);
     sinks_.reserve(context.inputs.size());
     for (const InputColumn& input : context.inputs) {
       JsonScanner& scanner = ScannerFor(input);
       sinks_.push_back({.input = input,
                         .scanner = scanner,
+                        .root = &scanner.root(),
                         .keys = scanner.Watch(input.path, input.nested != nullptr),
                         .parser = TextParser(input.type, context.zone),
                         .builder = ColumnBuilder(input.type)});
-      if (input.nested == nullptr) continue;
+      if (input.nested == nullptr) {
+        if (input.type.kind == Kind::kString)
+          sinks_.back().strings.emplace(reserved / context.inputs.size());
+        continue;
+      }
       sinks_.back().nested = std::make_unique<JsonValuesBuilder>(*input.nested, context.zone,
                                                                  context.limits.max_array_size);
     }
   }
 
+  // Stops early once it has more than `max_rows`.
+  void ReadLines(std::string_view lines, std::size_t max_rows) {
+    constexpr std::size_t kWorkPerCheckpoint = std::size_t{256} << 10;
+    std::size_t work = 0;
+    JsonMarks marks;
+    JsonScanner& scanner = scanners_.front();
+    const char* at = lines.data();
+    const char* const end = at + lines.size();
+    while (at != end && part_.row_count <= max_rows) {
+      const std::string_view marked = marks.Mark({at, end});
+      const bool may_be_plain = !marked.empty() && scanners_.size() == 1 && kernels::IsUtf8(marked);
+      const char* const marked_end = at + marked.size();
+      do {
+        const char* next = may_be_plain ? scanner.ScanPlain(at, marks) : nullptr;
+        if (next != nullptr) {
+          StoreRow(nullptr, /*is_padded=*/true);
+        } else {
+          next = ReadAnyLine({at, end});
+        }
+        work += (next - at) + sinks_.size();
+        if (work >= kWorkPerCheckpoint) {
+          WorkScope::Checkpoint();
+          work = 0;
+        }
+        at = next;
+      } while (at < marked_end && part_.row_count <= max_rows);
+    }
+  }
+
   // `readable` bytes can be read from the line's start.
-  void Read(std::uint32_t row, std::string_view line, std::size_t readable) {
+  void Read(std::string_view line, std::size_t readable) {
     Cause line_fault = nullptr;
     for (JsonScanner& scanner : scanners_) {
       if (line_fault == nullptr) line_fault = scanner.Scan(line, readable);
     }
-    if (line_fault != nullptr) bad_rows_.Add(row, "", line_fault);
+    if (line_fault != nullptr) part_.bad_rows.Add(part_.row_count, "", line_fault);
+    StoreRow(line_fault, /*is_padded=*/false);
+  }
+
+  JsonPart Finish() && {
+    part_.columns.reserve(sinks_.size());
     for (Sink& sink : sinks_) {
-      const Cause cause = line_fault != nullptr ? line_fault : Store(sink, row);
+      JsonPart::Input& column = part_.columns.emplace_back(JsonPart::Input{
+          .changed = sink.nested != nullptr ? sink.nested->changed()
+                                            : sink.defaulted || sink.parser.changed(),
+          .ever_found = sink.ever_found,
+          .ever_missing = sink.ever_missing});
+      column.values = std::move(sink).Finish();
+    }
+    return std::move(part_);
+  }
+
+ private:
+  // Returns the start of the next line.
+  const char* ReadAnyLine(std::string_view lines) {
+    const std::size_t length = std::min(lines.find('\n'), lines.size());
+    // Files that were joined have a byte order mark at the start of each.
+    const std::string_view line = Trimmed(WithoutBom(lines.substr(0, length)));
+    if (!line.empty()) Read(line, lines.end() - line.begin());
+    return lines.data() + std::min(length + 1, lines.size());
+  }
+
+  [[gnu::always_inline]] void StoreRow(Cause line_fault, bool is_padded) {
+    const std::uint32_t row = part_.row_count++;
+    for (Sink& sink : sinks_) {
+      const Cause cause = line_fault != nullptr ? line_fault : Store(sink, row, is_padded);
       if (cause == nullptr) continue;
-      bad_rows_.Add(row, sink.input.name, cause);
+      part_.bad_rows.Add(row, sink.input.name, cause);
       sink.AppendNull();
     }
   }
 
-  void Finish(InputBatch& batch) && {
-    for (Sink& sink : sinks_) {
-      if (!sink.ever_found) {
-        (sink.ever_missing ? batch.absent : batch.undecided).push_back(sink.input.name);
-      }
-      batch.columns.push_back({.values = std::move(sink.builder).Finish(),
-                               .converted = true,
-                               .changed = sink.defaulted || sink.parser.changed()});
-      if (sink.nested == nullptr) continue;
-      batch.columns.back().changed = sink.nested->changed();
-      batch.columns.back().nested = std::move(*sink.nested).Finish();
-    }
-  }
-
- private:
   JsonScanner& ScannerFor(const InputColumn& input) {
     for (JsonScanner& scanner : scanners_) {
       if (scanner.CanWatch(input.path)) return scanner;
@@ -90,8 +176,8 @@ class RowReader {
   }
 
   // Appends the current row's value, or nothing if it is refused.
-  Cause Store(Sink& sink, std::uint32_t row) {
-    const Key* parent = &sink.scanner.root();
+  [[gnu::always_inline]] Cause Store(Sink& sink, std::uint32_t row, bool is_padded) {
+    const Key* parent = sink.root;
     for (std::size_t depth = 0;; ++depth) {
       const Key& key = *sink.keys[depth];
       const bool is_leaf = depth + 1 == sink.keys.size();
@@ -103,9 +189,14 @@ class RowReader {
         sink.AppendNull();
         return nullptr;
       }
+      if (is_leaf && sink.strings && key.token.shape == Token::Shape::kString) {
+        static_assert(kShortCopy <= JsonMarks::kPadding);
+        sink.strings->Append(key.token.text, is_padded);
+        return nullptr;
+      }
       if (is_leaf && sink.nested != nullptr) {
         const Cause cause = sink.nested->Append(sink.scanner.NodeOf(key));
-        if (cause != nullptr) bad_rows_.Add(row, sink.input.name, cause);
+        if (cause != nullptr) part_.bad_rows.Add(row, sink.input.name, cause);
         return nullptr;
       }
       if (is_leaf) return AppendToken(key.token, sink.input.type, sink.parser, sink.builder);
@@ -120,8 +211,7 @@ class RowReader {
     sink.ever_missing = true;
     switch (sink.input.FallbackAt(depth)) {
       case InputColumn::Fallback::kDefault:
-        sink.builder.AppendRow(sink.input.write_default, 0);
-        sink.defaulted = true;
+        sink.AppendDefault();
         return nullptr;
       case InputColumn::Fallback::kNull:
         sink.AppendNull();
@@ -132,37 +222,80 @@ class RowReader {
     return kMissingRequired;
   }
 
-  BadRows& bad_rows_;
+  JsonPart part_;
   std::vector<Sink> sinks_;
   std::deque<JsonScanner> scanners_ = std::deque<JsonScanner>(1);
 };
 
+// Runs of whole lines: one, or several if there is enough work to repay a second thread.
+std::vector<std::string_view> SplitLines(std::string_view lines) {
+  // The upper limit lets a cancelled call stop soon: only the first thread hears of that.
+  constexpr std::size_t kLeastBytes = std::size_t{64} << 10;
+  constexpr std::size_t kMostBytes = std::size_t{1} << 20;
+  constexpr std::size_t kLeastRuns = 4;
+  if (lines.size() < kLeastRuns * kLeastBytes || !WorkScope::CanShare()) return {lines};
+  const std::size_t wanted = std::clamp(lines.size() / (4 * kLeastRuns), kLeastBytes, kMostBytes);
+  std::vector<std::string_view> runs;
+  while (!lines.empty()) {
+    runs.push_back(lines.substr(0, std::min(lines.find('\n', wanted), lines.size() - 1) + 1));
+    lines.remove_prefix(runs.back().size());
+  }
+  return runs;
+}
+
+InputBatch JoinParts(std::span<const JsonPart> parts, std::span<const InputColumn> inputs) {
+  InputBatch batch;
+  for (const JsonPart& part : parts) {
+    for (const auto& [row, fault] : part.bad_rows.faults())
+      batch.bad_rows.Add(batch.row_count + row, fault.column, fault.cause);
+    // A row whose fault the part did not keep is too late for the batch to keep it either.
+    for (const std::uint32_t row : part.bad_rows.Rows())
+      batch.bad_rows.Add(batch.row_count + row, "", "");
+    batch.row_count += part.row_count;
+  }
+  std::vector<Values> pieces(parts.size());
+  batch.columns.reserve(inputs.size());
+  for (std::size_t input = 0; input < inputs.size(); ++input) {
+    JsonPart::Input all;
+    for (std::size_t at = 0; at < parts.size(); ++at) {
+      const JsonPart::Input& piece = parts[at].columns[input];
+      pieces[at] = piece.values;
+      all.changed |= piece.changed;
+      all.ever_found |= piece.ever_found;
+      all.ever_missing |= piece.ever_missing;
+    }
+    if (!all.ever_found) {
+      (all.ever_missing ? batch.absent : batch.undecided).push_back(inputs[input].name);
+    }
+    Conformed& column =
+        batch.columns.emplace_back(Conformed{.converted = true, .changed = all.changed});
+    if (inputs[input].nested != nullptr) {
+      column.nested = Concatenate(pieces);
+    } else {
+      column.values = Concatenate(pieces).column();
+    }
+  }
+  return batch;
+}
+
 }  // namespace
 
 absl::StatusOr<InputBatch> ReadJsonLines(std::string_view lines, const ReadContext& context) {
-  constexpr std::size_t kWorkPerCheckpoint = std::size_t{256} << 10;
-  std::size_t work = 0;
-  InputBatch batch;
-  RowReader reader(context, batch.bad_rows);
-  const char* const end = lines.data() + lines.size();
-  while (!lines.empty()) {
-    const std::size_t length = std::min(lines.find('\n'), lines.size());
-    // Files that were joined have a byte order mark at the start of each.
-    const std::string_view line = Trimmed(WithoutBom(lines.substr(0, length)));
-    lines.remove_prefix(std::min(length + 1, lines.size()));
-    if (line.empty()) continue;
-    if (batch.row_count == context.limits.max_rows) {
-      return LimitError("the number of rows", context.limits.max_rows, "max-rows");
-    }
-    reader.Read(batch.row_count++, line, end - line.data());
-    work += line.size() + context.inputs.size();
-    if (work >= kWorkPerCheckpoint) {
-      WorkScope::Checkpoint();
-      work = 0;
-    }
-  }
-  std::move(reader).Finish(batch);
-  return batch;
+  const std::size_t max_rows = context.limits.max_rows;
+  const std::vector<std::string_view> runs = SplitLines(lines);
+  std::vector<JsonPart> parts(runs.size());
+  std::atomic<std::size_t> row_count = 0;
+  WorkScope::Share(runs.size(), [&](std::size_t run) {
+    const std::size_t before = row_count;
+    if (before > max_rows) return;
+    WorkScope::Checkpoint();
+    RowReader reader(context, runs[run].size());
+    reader.ReadLines(runs[run], max_rows - before);
+    parts[run] = std::move(reader).Finish();
+    row_count += parts[run].row_count;
+  });
+  if (row_count > max_rows) return LimitError("the number of rows", max_rows, "max-rows");
+  return JoinParts(parts, context.inputs);
 }
 
 absl::StatusOr<Column> ReadJsonValue(std::string_view json, const Type& type) {
@@ -177,14 +310,12 @@ absl::StatusOr<Column> ReadJsonValue(std::string_view json, const Type& type) {
   const InputColumn input{.path = {{.name = "value", .required = true}}, .type = type};
   const std::string line = fmt::format(R"({{"value":{}}})", json);
   const Limits limits;
-  InputBatch batch;
-  RowReader reader({.inputs = {&input, 1}, .limits = limits}, batch.bad_rows);
-  reader.Read(0, line, line.size());
-  std::move(reader).Finish(batch);
-  if (!batch.bad_rows.empty())
-    return absl::InvalidArgumentError(batch.bad_rows.faults().at(0).cause);
-  if (batch.columns.front().changed) return absl::InvalidArgumentError(kLostFraction);
-  return batch.columns.front().values;
+  RowReader reader({.inputs = {&input, 1}, .limits = limits}, line.size());
+  reader.Read(line, line.size());
+  const JsonPart read = std::move(reader).Finish();
+  if (!read.bad_rows.empty()) return absl::InvalidArgumentError(read.bad_rows.faults().at(0).cause);
+  if (read.columns.front().changed) return absl::InvalidArgumentError(kLostFraction);
+  return read.columns.front().values.column();
 }
 
 }  // namespace partitiond

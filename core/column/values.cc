@@ -7,6 +7,7 @@
 
 #include "partitiond/base/error.h"
 #include "partitiond/column/builder.h"
+#include "partitiond/column/packed_bytes.h"
 
 namespace partitiond {
 namespace {
@@ -49,10 +50,32 @@ Validity JoinedValidity(std::span<const Values> parts, std::size_t size) {
   return joined;
 }
 
+// Whether the byte strings that are not null fill their buffer, in order.
+bool IsPackedBytes(const Values& part) {
+  const kernels::ByteRanges bytes = part.column().bytes();
+  return bytes.size() > 0 && bytes.ends.data() == bytes.begins.data() + 1 &&
+         part.column().TotalBytes() == bytes.data.size();
+}
+
+Column JoinedBuffers(std::span<const Values> parts, std::size_t size) {
+  std::size_t total = 0;
+  for (const Values& part : parts) total += part.column().bytes().data.size();
+  PackedBytes joined(size, total);
+  std::uint32_t* end = joined.offsets.data();
+  for (const Values& part : parts) {
+    const kernels::ByteRanges bytes = part.column().bytes();
+    const std::uint32_t before = *end;
+    std::copy_n(bytes.data.data(), bytes.data.size(), joined.data.data() + before);
+    for (const std::uint32_t own_end : bytes.ends) *++end = before + own_end;
+  }
+  return std::move(joined).Finish(parts.front().column().type());
+}
+
 Column JoinedLeaves(std::span<const Values> parts, std::size_t size) {
   const Type& type = parts.front().column().type();
   return VisitStorage(type, [&]<class T>(T) {
     if constexpr (std::is_same_v<T, std::string_view>) {
+      if (std::ranges::all_of(parts, IsPackedBytes)) return JoinedBuffers(parts, size);
       ColumnBuilder builder(type, size);
       for (const Values& part : parts) {
         const kernels::ByteRanges bytes = part.column().bytes();
@@ -63,7 +86,8 @@ Column JoinedLeaves(std::span<const Values> parts, std::size_t size) {
     } else {
       Vector<T> joined(size);
       T* out = joined.data();
-      for (const Values& part : parts) out = std::ranges::copy(part.column().values<T>(), out).out;
+      for (const Values& part : parts)
+        out = std::copy_n(part.column().values<T>().data(), part.size(), out);
       return Column::Of(type, std::move(joined));
     }
   });

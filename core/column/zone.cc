@@ -30,6 +30,17 @@ bool IsInZoneDatabase(std::string_view name) {
          std::filesystem::is_regular_file(std::filesystem::path(kZoneDatabase) / name, unreadable);
 }
 
+// The unit is a constant, so that no division is left.
+template <TimeUnit kUnit>
+Cause CountTicks(const Moment& moment, std::int64_t& value, bool& rounded) {
+  constexpr std::int64_t kPerSecond = TicksPerSecond(kUnit);
+  constexpr auto kNanosPerTick = static_cast<std::int32_t>(1'000'000'000 / kPerSecond);
+  rounded |= moment.nanos % kNanosPerTick != 0;
+  const Int128 ticks = (Int128{moment.seconds} * kPerSecond) + (moment.nanos / kNanosPerTick);
+  value = static_cast<std::int64_t>(ticks);
+  return value == ticks ? nullptr : kOutOfRange;
+}
+
 }  // namespace
 
 absl::StatusOr<std::optional<absl::TimeZone>> LoadZone(std::string_view name) {
@@ -64,7 +75,8 @@ Cause ZoneNeeded(bool zoned) {
                  "value's zone in the zone option";
 }
 
-Cause MomentConverter::CrossZone(Moment& moment) const {
+// Out of line, so that Convert saves no registers for it.
+[[gnu::noinline]] Cause MomentConverter::CrossZone(Moment& moment) const {
   if (!zone_) return ZoneNeeded(moment.zoned);
   // Beyond any date or timestamp that can be stored, and far from where Abseil saturates.
   constexpr std::int64_t kFarthest = std::int64_t{1} << 55;
@@ -96,12 +108,16 @@ Cause MomentConverter::Convert(Moment moment, std::int64_t& value) {
     value = moment.seconds / kSecondsPerDay;
     return std::in_range<std::int32_t>(value) ? nullptr : kOutOfRange;
   }
-  const std::int64_t per_second = TicksPerSecond(type_.unit);
-  const auto nanos_per_tick = static_cast<std::int32_t>(1'000'000'000 / per_second);
-  changed_ |= moment.nanos % nanos_per_tick != 0;
-  const Int128 ticks = (Int128{moment.seconds} * per_second) + (moment.nanos / nanos_per_tick);
-  value = static_cast<std::int64_t>(ticks);
-  return value == ticks ? nullptr : kOutOfRange;
+  switch (type_.unit) {
+    case TimeUnit::kSeconds:
+      return CountTicks<TimeUnit::kSeconds>(moment, value, changed_);
+    case TimeUnit::kMillis:
+      return CountTicks<TimeUnit::kMillis>(moment, value, changed_);
+    case TimeUnit::kMicros:
+      return CountTicks<TimeUnit::kMicros>(moment, value, changed_);
+    default:
+      return CountTicks<TimeUnit::kNanos>(moment, value, changed_);
+  }
 }
 
 }  // namespace partitiond

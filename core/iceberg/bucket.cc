@@ -1,5 +1,6 @@
 #include "partitiond/iceberg/bucket.h"
 
+#include "partitiond/column/row_runs.h"
 #include "partitiond/kernels/divide.h"
 #include "partitiond/kernels/hash.h"
 
@@ -7,10 +8,17 @@ namespace partitiond::iceberg {
 
 Vector<std::uint32_t> BucketHashes(const Column& source) {
   constexpr std::uint32_t kSeed = 0;
+  constexpr std::size_t kLeastRunRows = 16'384;
   const Type& type = source.type();
   Vector<std::uint32_t> hashes(source.size());
   if (type.holds_bytes()) {
-    kernels::HashBytes(source.bytes(), kSeed, hashes);
+    const kernels::ByteRanges all = source.bytes();
+    RowRuns(source.size(), kLeastRunRows)
+        .Share([&](std::size_t, std::size_t first, std::size_t count) {
+          kernels::HashBytes(
+              {all.data, all.begins.subspan(first, count), all.ends.subspan(first, count)}, kSeed,
+              std::span(hashes).subspan(first, count));
+        });
   } else if (type.kind == Kind::kDecimal) {
     kernels::HashDecimals(source.values<Int128>(), kSeed, hashes);
   } else if (type.kind == Kind::kInt || type.kind == Kind::kDate) {

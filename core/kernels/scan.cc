@@ -45,6 +45,17 @@ Extent<std::uint64_t> ExtentOfWords(std::span<const std::uint64_t> values) {
   return ExtentOfAll(values);
 }
 
+std::uint32_t LongestRange(std::span<const std::uint32_t> begins,
+                           std::span<const std::uint32_t> ends) {
+  U32s lanes = hn::Zero(kU32);
+  std::size_t row = 0;
+  for (; row + kLanes32 <= ends.size(); row += kLanes32)
+    lanes = hn::Max(lanes, hn::Sub(hn::LoadU(kU32, &ends[row]), hn::LoadU(kU32, &begins[row])));
+  std::uint32_t longest = hn::GetLane(hn::MaxOfLanes(kU32, lanes));
+  for (; row < ends.size(); ++row) longest = std::max(longest, ends[row] - begins[row]);
+  return longest;
+}
+
 bool IsAscending(std::span<const std::uint32_t> values) {
   std::size_t row = 0;
   for (; row + kLanes32 < values.size(); row += kLanes32) {
@@ -85,6 +96,12 @@ Extent<std::int64_t> ExtentOf(std::span<const std::int64_t> values) {
 HWY_EXPORT(ExtentOfWords);
 Extent<std::uint64_t> ExtentOf(std::span<const std::uint64_t> values) {
   return HWY_DYNAMIC_DISPATCH(ExtentOfWords)(values);
+}
+
+HWY_EXPORT(LongestRange);
+std::uint32_t LongestRange(std::span<const std::uint32_t> begins,
+                           std::span<const std::uint32_t> ends) {
+  return HWY_DYNAMIC_DISPATCH(LongestRange)(begins, ends);
 }
 
 HWY_EXPORT(IsAscending);

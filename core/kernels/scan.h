@@ -20,6 +20,10 @@ Extent<std::int32_t> ExtentOf(std::span<const std::int32_t> values);
 Extent<std::int64_t> ExtentOf(std::span<const std::int64_t> values);
 Extent<std::uint64_t> ExtentOf(std::span<const std::uint64_t> values);
 
+// The greatest of ends[i] - begins[i], or 0 if there are none.
+std::uint32_t LongestRange(std::span<const std::uint32_t> begins,
+                           std::span<const std::uint32_t> ends);
+
 // Whether no value is below the one before it.
 bool IsAscending(std::span<const std::uint32_t> values);
 

@@ -29,6 +29,31 @@ bool IsAscii(std::string_view bytes) {
   return is_ascii;
 }
 
+void MarkJsonEnds(std::string_view bytes, std::span<std::uint8_t> text_ends,
+                  std::span<std::uint8_t> word_ends) {
+  const hn::CappedTag<std::int8_t, kMarkedBlock> d;
+  constexpr std::size_t kLanes = hn::MaxLanes(d);
+  const auto* data = reinterpret_cast<const std::int8_t*>(bytes.data());
+  const auto is = [&](auto vector, char byte) HWY_ATTR { return hn::Eq(vector, hn::Set(d, byte)); };
+  const auto is_within = [&](auto vector, char first, char last) HWY_ATTR {
+    return hn::And(hn::Gt(vector, hn::Set(d, first - 1)), hn::Lt(vector, hn::Set(d, last + 1)));
+  };
+  const auto store = [&](auto mask, std::size_t at, std::span<std::uint8_t> marks) HWY_ATTR {
+    std::uint64_t bits = 0;
+    hn::StoreMaskBits(d, mask, reinterpret_cast<std::uint8_t*>(&bits));
+    if (at % 8 != 0) bits = marks[at / 8] | (bits << (at % 8));  // the one-lane target
+    std::memcpy(&marks[at / 8], &bits, (kLanes + 7) / 8);
+  };
+  for (std::size_t at = 0; at < bytes.size(); at += kLanes) {
+    const auto vector = hn::LoadU(d, data + at);
+    store(hn::Or(hn::Or(is(vector, '"'), is(vector, '\\')), is_within(vector, 0, 0x1f)), at,
+          text_ends);
+    const auto is_letter = is_within(hn::Or(vector, hn::Set(d, 0x20)), 'a', 'z');
+    const auto is_mark = hn::Or(is(vector, '+'), is_within(vector, '-', '.'));
+    store(hn::Not(hn::Or(hn::Or(is_letter, is_mark), is_within(vector, '0', '9'))), at, word_ends);
+  }
+}
+
 void PrefixOfBytes(std::span<const std::uint32_t> begins, std::span<const std::uint32_t> ends,
                    std::uint32_t width, std::span<std::uint32_t> cuts) {
   std::size_t row = 0;
@@ -82,6 +107,12 @@ bool IsCompactAscii(const ByteRanges& values) {
 
 HWY_EXPORT(IsAscii);
 bool IsAscii(std::string_view bytes) { return HWY_DYNAMIC_DISPATCH(IsAscii)(bytes); }
+
+HWY_EXPORT(MarkJsonEnds);
+void MarkJsonEnds(std::string_view bytes, std::span<std::uint8_t> text_ends,
+                  std::span<std::uint8_t> word_ends) {
+  HWY_DYNAMIC_DISPATCH(MarkJsonEnds)(bytes, text_ends, word_ends);
+}
 
 HWY_EXPORT(PrefixOfBytes);
 void PrefixOfBytes(const ByteRanges& values, std::int32_t width, std::span<std::uint32_t> ends) {

@@ -1,6 +1,7 @@
 #include "partitiond/layout/codes.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <optional>
 
@@ -22,16 +23,20 @@ struct Digits {
   std::uint64_t radix = 1;
 };
 
-// Null is digit 0.
+// Digits for the rows' `ids`, which are below `count`. Null is digit 0.
+Digits DigitsOfIds(Vector<std::uint32_t> ids, std::size_t count, const Validity& validity) {
+  std::transform(validity.begin(), validity.end(), ids.begin(), ids.begin(),
+                 [](std::uint8_t valid, std::uint32_t id) { return (id + 1) * valid; });
+  return {.values = Array<std::uint32_t>(std::move(ids)).As<std::int32_t>(),
+          .radix = count + (validity.empty() ? 0 : 1)};
+}
+
 template <class KeyOf>
 Digits Intern(const Column& column, const KeyOf& key_of) {
   Interner<std::invoke_result_t<KeyOf, std::size_t>> interner;
-  Vector<std::int32_t> digits(column.size());
-  const std::uint8_t* const valid = column.validity().empty() ? nullptr : column.validity().data();
-  for (std::size_t row = 0; row < digits.size(); ++row) {
-    digits[row] = valid != nullptr && valid[row] == 0 ? 0 : interner.IdOf(key_of(row)) + 1;
-  }
-  return {.values = std::move(digits), .radix = interner.size() + std::uint64_t{1}};
+  Vector<std::uint32_t> ids(column.size());
+  interner.Number(ids, key_of);
+  return DigitsOfIds(std::move(ids), interner.keys().size(), column.validity());
 }
 
 template <class T>
@@ -70,46 +75,84 @@ std::optional<Digits> OwnDigits(const Column& column, std::uint64_t max_radix) {
   return Digits{.values = std::move(digits), .radix = spread + 2};
 }
 
-// Short strings are compared as integers: their bytes, with their length in the top byte.
-template <class Word>
+// Short strings are compared as words, with no branch on their length: their bytes, then zeros, and
+// their length in the last byte.
+template <std::size_t kWords>
 Digits InternShortBytes(const Column& column) {
-  const kernels::ByteRanges values = column.bytes();
-  return Intern(column, [&](std::size_t row) {
-    const std::string_view value = values[row];
-    Word word = 0;
-    if (values.begins[row] + sizeof word <= values.data.size()) {
-      std::memcpy(&word, value.data(), sizeof word);
-      word &= (Word{1} << (8 * value.size())) - 1;
-    } else {
-      for (auto byte = value.rbegin(); byte != value.rend(); ++byte) {
-        word = (word << 8) | static_cast<unsigned char>(*byte);
-      }
+  using Key = KeyWords<kWords>;
+  static constexpr auto kOnesThenZeros = [] {
+    std::array<std::uint8_t, 2 * sizeof(Key)> bytes{};
+    std::fill_n(bytes.begin(), sizeof(Key), 0xff);
+    return bytes;
+  }();
+  return Intern(column, [values = column.bytes()](std::size_t row) __attribute__((always_inline)) {
+    std::string_view value = values[row];
+    std::array<char, sizeof(Key)> padded;
+    if (values.begins[row] + sizeof(Key) > values.data.size()) [[unlikely]] {
+      padded.fill(0);
+      value = {padded.data(), value.copy(padded.data(), value.size())};
     }
-    return word | (Word{value.size()} << (8 * (sizeof word - 1)));
+    Key key;
+    for (std::size_t word = 0; word < kWords; ++word) {
+      std::uint64_t bytes = 0;
+      std::uint64_t mask = 0;
+      std::memcpy(&bytes, value.data() + (8 * word), 8);
+      std::memcpy(&mask, &kOnesThenZeros[sizeof(Key) - value.size() + (8 * word)], 8);
+      key.words[word] = bytes & mask;
+    }
+    key.words.back() |= value.size() << 56;
+    return key;
   });
 }
 
-Digits InternBytes(const Column& column) {
-  const kernels::ByteRanges values = column.bytes();
-  const std::size_t longest = column.LongestBytes();
-  if (longest < sizeof(std::uint64_t)) return InternShortBytes<std::uint64_t>(column);
-  if (longest < sizeof(Uint128)) return InternShortBytes<Uint128>(column);
-  return Intern(column, [&](std::size_t row) { return values[row]; });
+Digits InternBytes(const Column& column, std::size_t longest) {
+  if (longest < 8) return InternShortBytes<1>(column);
+  if (longest < 16) return InternShortBytes<2>(column);
+  if (longest < 32) return InternShortBytes<4>(column);
+  if (longest < 48) return InternShortBytes<6>(column);
+  return Intern(column, [values = column.bytes()](std::size_t row) { return values[row]; });
+}
+
+// For rows that share their bytes, as a dictionary's do: each range is read once.
+Digits InternSharedBytes(const Column& column, std::size_t longest) {
+  Interner<KeyWords<1>> ranges;
+  Vector<std::uint32_t> ids(column.size());
+  ranges.Number(ids, [values = column.bytes()](std::size_t row) {
+    return KeyWords<1>{(std::uint64_t{values.begins[row]} << 32) | values.ends[row]};
+  });
+  Vector<std::uint32_t> begins(ranges.keys().size());
+  Vector<std::uint32_t> ends(begins.size());
+  for (std::size_t id = 0; id < begins.size(); ++id) {
+    begins[id] = ranges.keys()[id].words[0] >> 32;
+    ends[id] = static_cast<std::uint32_t>(ranges.keys()[id].words[0]);
+  }
+  const Digits of_range =
+      InternBytes(column.WithValidity({}).WithRanges(std::move(begins), std::move(ends)), longest);
+  // Both are numbered in order of first appearance, so they differ only if some ranges are equal.
+  if (of_range.radix < ranges.keys().size()) {
+    for (std::uint32_t& id : ids) id = of_range.values[id];
+  }
+  return DigitsOfIds(std::move(ids), of_range.radix, column.validity());
 }
 
 Digits DigitsOf(const Column& column, std::uint64_t max_own_radix) {
   return VisitStorage(column.type(), [&]<class T>(T) {
     if constexpr (std::is_same_v<T, std::string_view>) {
-      return InternBytes(column);
+      const std::size_t longest = column.LongestBytes();
+      const bool is_shared = longest >= 16 && column.TotalBytes() > 2 * column.bytes().data.size();
+      return is_shared ? InternSharedBytes(column, longest) : InternBytes(column, longest);
     } else {
       if constexpr (std::is_same_v<T, std::int32_t> || std::is_same_v<T, std::int64_t>) {
         if (std::optional<Digits> own = OwnDigits<T>(column, max_own_radix)) return *std::move(own);
       }
-      return Intern(column, [values = column.values<T>()](std::size_t row) {
-        const T value = Canonical(values[row]);
-        std::conditional_t<sizeof(T) <= 8, std::uint64_t, Uint128> bits = 0;
-        std::memcpy(&bits, &value, sizeof value);
-        return bits;
+      // What lies under nulls would only swell the table.
+      const std::uint8_t* const valid =
+          column.validity().empty() ? nullptr : column.validity().data();
+      return Intern(column, [valid, values = column.values<T>()](std::size_t row) {
+        const T value = Canonical(values[valid == nullptr ? row : row * valid[row]]);
+        KeyWords<(sizeof(T) + 7) / 8> key{};
+        std::memcpy(key.words.data(), &value, sizeof value);
+        return key;
       });
     }
   });
@@ -118,11 +161,9 @@ Digits DigitsOf(const Column& column, std::uint64_t max_own_radix) {
 // Leaves no more codes than there are distinct keys.
 template <class KeyOf>
 void Renumber(Codes& codes, const KeyOf& key_of) {
-  Interner<std::invoke_result_t<KeyOf, std::size_t>> interner;
-  for (std::size_t row = 0; row < codes.of_row.size(); ++row) {
-    codes.of_row[row] = interner.IdOf(key_of(row));
-  }
-  codes.count = interner.size();
+  Interner<KeyWords<1>> interner;
+  interner.Number(codes.of_row, [&](std::size_t row) { return KeyWords<1>{key_of(row)}; });
+  codes.count = interner.keys().size();
 }
 
 void Append(const Digits& digits, Codes& codes) {

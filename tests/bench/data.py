@@ -30,3 +30,8 @@ def make_data(setting: Setting, rows: int) -> pa.RecordBatch:
     return pa.record_batch(
         {"id": buffers["id"], "ts": timestamps, "kind": buffers["kind"], "text": text}
     )
+
+
+def decimals_of(unscaled: npt.NDArray[np.int64]) -> pa.Array:
+    words = pa.py_buffer(np.column_stack([unscaled, unscaled >> 63]))
+    return pa.Array.from_buffers(pa.decimal128(18, 2), len(unscaled), [None, words])

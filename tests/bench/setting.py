@@ -22,6 +22,9 @@ class Setting:
     def cpp_command(self, job: str) -> list[str]:
         return [str(self.program), job, str(self.data), self.server.address, str(self.exchange_dir)]
 
+    def wants(self, row: str) -> bool:
+        return any(word in row.lower() for word in self.only.lower().split(","))
+
     def cpp(self, name: str, job: str, *, calls_server: bool = False) -> Worker:
         command = self.cpp_command(job)
         return Worker(name, command, server_pid=self.server.process.pid if calls_server else None)

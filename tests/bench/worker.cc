@@ -32,7 +32,9 @@ int main(int argc, char** argv) {
   jobs.merge(bench::ExpressionJobs());
   jobs.merge(bench::PaimonJobs());
   jobs.merge(bench::RoundTripJobs());
+  jobs.merge(bench::ShapeJobs());
   jobs.merge(bench::SortJobs());
+  jobs.merge(bench::TransformJobs());
   if (argc != 5 || !jobs.contains(argv[1])) {
     std::cerr
         << "Usage: partitiond_bench JOB DATA_DIR SERVER EXCHANGE_DIR. scripts/bench runs it.\n";

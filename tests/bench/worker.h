@@ -42,7 +42,9 @@ Jobs ExpressionJobs();
 Jobs IcebergJobs();
 Jobs PaimonJobs();
 Jobs RoundTripJobs();
+Jobs ShapeJobs();
 Jobs SortJobs();
+Jobs TransformJobs();
 
 template <class T>
 std::vector<T> ReadValues(const std::filesystem::path& file) {

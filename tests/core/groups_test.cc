@@ -52,6 +52,42 @@ TEST(GroupRowsTest, AgreesWithAnOrderedMap) {
   }
 }
 
+// Strings that differ in one byte or only by a last zero, with each range used by many rows.
+TEST(GroupRowsTest, TellsApartStringsOfEveryLength) {
+  for (std::uint32_t longest = 1; longest < 70; ++longest) {
+    Vector<char> data((2 * longest) - 1, '\0');
+    data[longest - 1] = 'x';
+    Vector<std::uint32_t> begins;
+    Vector<std::uint32_t> ends;
+    RowLists wanted;
+    std::map<std::string, std::size_t> by_value;
+    for (std::uint32_t row = 0; row < 6 * longest; ++row) {
+      begins.push_back(row % longest);
+      ends.push_back(begins.back() + longest - (row / longest % 2));
+      const std::string value(data.begin() + begins.back(), data.begin() + ends.back());
+      const std::size_t group = by_value.emplace(value, by_value.size()).first->second;
+      wanted.resize(by_value.size());
+      wanted[group].push_back(row);
+    }
+    const Column column =
+        Column::OfBytes({Kind::kBinary}, std::move(data), std::move(begins), std::move(ends));
+    ASSERT_EQ(ListsOf(GroupRows({&column, 1}, column.size(), {})), wanted) << longest;
+  }
+}
+
+TEST(GroupRowsTest, ManyTuplesHaveThePathsThatEachHasAlone) {
+  const ShortForm spec{"a int, d date", "a, day(d)"};
+  std::string lines;
+  Texts wanted;
+  for (const std::string a : {"-1", "0", "1", "null"}) {
+    for (int day = 1; day < 8; ++day) {
+      lines += fmt::format("{{\"a\":{},\"d\":\"1969-12-0{}\"}}\n", a, day);
+      wanted.push_back(fmt::format(R"("a={}/d_day=1969-12-0{}")", a, day));
+    }
+  }
+  EXPECT_EQ(JsonOf(Partition(spec, JsonBatch{lines}).value().paths), wanted);
+}
+
 TEST(GroupRowsTest, NansAreOneGroupAndZerosAreTwo) {
   const Column column =
       Column::Of({Kind::kDouble}, Vector<double>{NAN, 0.0, -NAN, -0.0, std::nan("7")});

@@ -27,6 +27,51 @@ TEST(JsonValues, Integers) {
                           BadRow("not a number"), BadRow("not a number"), BadRow("array"), "0"));
 }
 
+TEST(JsonValues, NumbersOfEveryLength) {
+  const std::string digits = "9081726354453627189";
+  for (std::size_t size = 1; size < digits.size(); ++size) {
+    const std::string whole = digits.substr(0, size);
+    const std::string decimal = fmt::format(R"("-{}.05")", whole);
+    EXPECT_THAT(Values("long", {whole, '-' + whole}), ElementsAre(whole, '-' + whole));
+    EXPECT_THAT(Values("decimal(30, 2)", {decimal}), ElementsAre(decimal));
+    for (std::size_t at = 0; at < size; ++at) {
+      for (const char stray : {'/', ':', 'x'}) {
+        const std::string text = '"' + std::string(whole).replace(at, 1, 1, stray) + '"';
+        EXPECT_THAT(Values("long", {text}), Each(BadRow("not a number"))) << text;
+      }
+    }
+  }
+  EXPECT_THAT(Values("long", {"9223372036854775807", "18446744073709551617", R"("-")"}),
+              ElementsAre("9223372036854775807", BadRow("range"), BadRow("not a number")));
+  EXPECT_THAT(Values("int", {"2147483647", "-2147483648", "2147483648", "-2147483649"}),
+              ElementsAre("2147483647", "-2147483648", BadRow("range"), BadRow("range")));
+}
+
+// With a small t, a timestamp is read a field at a time.
+TEST(JsonValues, TheUsualTimestampIsReadAsAnyOther) {
+  const std::string_view strays = "0123456789-:/., Zx";
+  const Texts zones = {"Z", "+00:00", "-05:30", " UTC", ""};
+  std::mt19937_64 random(7);
+  std::string usual;
+  std::string other;
+  for (int row = 0; row < 20'000; ++row) {
+    std::string text = fmt::format(
+        "{:04}-{:02}-{:02}T{:02}:{:02}:{:02}{}",
+        row % 4 == 0 ? random() % 10'000 : 1890 + (random() % 220), random() % 14, random() % 33,
+        random() % 25, random() % 61, random() % 61,
+        std::string(".1234567891").substr(0, random() % 12) + zones[random() % zones.size()]);
+    if (row % 3 == 0) text[random() % text.size()] = strays[random() % strays.size()];
+    usual += fmt::format("{{\"v\":\"{}\"}}\n", text);
+    std::ranges::replace(text, 'T', 't');
+    other += fmt::format("{{\"v\":\"{}\"}}\n", text);
+    if (row % 1000 != 999) continue;
+    for (const char* type : {"timestamptz", "timestamp_ns"})
+      ASSERT_EQ(Conform(type, JsonBatch{usual}, "UTC"), Conform(type, JsonBatch{other}, "UTC"));
+    usual.clear();
+    other.clear();
+  }
+}
+
 TEST(JsonValues, DecimalsNeverPassThroughADouble) {
   EXPECT_THAT(
       Values("decimal(38, 2)", {"123456789012345678901234567890123456.78", "-.5", "0.001", "1e36"}),
@@ -104,6 +149,39 @@ TEST(JsonRows, DamageToAnUnneededMemberIsFound) {
     EXPECT_THAT(Conform("int", JsonBatch{line}), ElementsAre(BadRow("line"))) << line;
   }
   EXPECT_THAT(Conform("int", JsonBatch{R"({"x":[{"y":[]},{},"]",NaN],"v":7})"}), ElementsAre("7"));
+}
+
+// A line that starts with a space is never plain, so simdjson reads it.
+TEST(JsonRows, PlainLinesAreReadAsSimdjsonReadsThem) {
+  const Texts seeds = {
+      R"({"v":"a","s":{"n":1}})",
+      R"({"v": "été", "s": {"x": [1, {"n": 2}, []], "N": -30}, "y": {}})",
+      R"({"a name of some length":"q\"\\\u00e9","s":null,"V":"b","v":"c"})",
+      R"({"s":{"n":1e2,"n":true},"v":null,"z":[[NaN],"]"]})",
+      fmt::format(R"({{"v":"{}","x":{}}})", std::string(130, 'w'), std::string(70, '1')),
+      fmt::format(R"({{"x":{}1{},"v":""}})", std::string(255, '['), std::string(255, ']')),
+      fmt::format(R"({{"x":{}1{},"v":""}})", std::string(256, '['), std::string(256, ']'))};
+  const std::string_view strays = "{}[]\",:\\ \t\r\x01n1v-";
+  const ShortForm spec{"v string, s struct<n long>", "v, s.n"};
+  std::mt19937_64 random(11);
+  for (int round = 0; round < 60; ++round) {
+    std::string plain;
+    std::string indented;
+    for (int row = 0; row < 500; ++row) {
+      std::string line = seeds[random() % seeds.size()];
+      for (std::size_t edits = random() % 3; edits > 0; --edits) {
+        const std::size_t at = random() % line.size();
+        // A batch that is not UTF-8 has no plain lines, so few rounds cut a letter.
+        if ((line[at] & 0x80) != 0 && round % 10 != 0) continue;
+        line.replace(at, random() % 2, random() % 2, strays[random() % strays.size()]);
+      }
+      plain += line + '\n';
+      indented += ' ' + line + '\n';
+    }
+    const PartitionOptions options{.read = {.report_bad_rows = true}};
+    ASSERT_EQ(Everything(Partition(spec, JsonBatch{plain}, options).value()),
+              Everything(Partition(spec, JsonBatch{indented}, options).value()));
+  }
 }
 
 TEST(JsonRows, RepeatedKeysAreAmbiguous) {

@@ -1,5 +1,6 @@
 #include "tests/core/support.h"
 
+#include <absl/strings/str_join.h>
 #include <fmt/core.h>
 
 #include <bit>
@@ -112,6 +113,20 @@ absl::StatusOr<PartitionResult> Partition(const Spec& spec, const Batch& batch,
                                           const PartitionOptions& options, const Limits& limits) {
   PARTITIOND_ASSIGN_OR_RETURN(const auto plan, Plan::Compile(spec, limits));
   return plan->Partition(batch, options);
+}
+
+Texts Everything(const absl::StatusOr<PartitionResult>& outcome) {
+  if (!outcome.ok()) return {MessageOf(outcome)};
+  const auto digest = [](const auto& items) { return absl::StrJoin(items, " "); };
+  Texts lines = {digest(outcome->groups.offsets),   digest(outcome->groups.rows),
+                 digest(outcome->bad_rows.Rows()),  digest(JsonOf(outcome->paths)),
+                 digest(JsonOf(outcome->keys)),     digest(outcome->absent_columns),
+                 digest(outcome->undecided_columns)};
+  for (const auto& [row, fault] : outcome->bad_rows.faults())
+    lines.push_back(fmt::format("{} {} {}", row, fault.column, fault.cause));
+  for (const ReturnedColumn& column : outcome->returned_columns)
+    lines.push_back(digest(JsonOf(column.values.column())));
+  return lines;
 }
 
 Texts Conform(std::string_view type, const Batch& batch, std::string zone) {

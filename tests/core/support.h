@@ -67,6 +67,9 @@ absl::StatusOr<PartitionResult> Partition(const Spec& spec, const Batch& batch,
                                           const PartitionOptions& options = {},
                                           const Limits& limits = {});
 
+// All that a result or an error says, as lines to compare.
+Texts Everything(const absl::StatusOr<PartitionResult>& outcome);
+
 // What becomes of each row's value in a column "v" of that type: its JSON, or "!" and the cause.
 // If the whole batch is refused, the one text "!!" and the message.
 Texts Conform(std::string_view type, const Batch& batch, std::string zone = "");

@@ -26,6 +26,19 @@ void ExpectExtents(const std::vector<T>& all) {
 TEST_P(ScanTest, ExtentOfInts) { ExpectExtents(Integers<std::int32_t>()); }
 TEST_P(ScanTest, ExtentOfLongs) { ExpectExtents(Integers<std::int64_t>()); }
 
+TEST_P(ScanTest, LongestRangeIsFoundAnywhere) {
+  ForEachLength(std::vector<std::uint32_t>(100, 5),
+                [](std::span<const std::uint32_t> begins, Edge edge) {
+                  const Fenced<std::uint32_t> ends(begins, edge);
+                  ASSERT_EQ(LongestRange(begins, ends.span()), 0);
+                  for (std::uint32_t& end : ends.span()) {
+                    end = INT32_MAX;
+                    ASSERT_EQ(LongestRange(begins, ends.span()), INT32_MAX - 5);
+                    end = 6;
+                  }
+                });
+}
+
 TEST_P(ScanTest, IsAscendingFindsAFallAnywhere) {
   // With repeats, and across the sign bit.
   std::vector<std::uint32_t> all(100);

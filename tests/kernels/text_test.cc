@@ -1,5 +1,7 @@
 #include "partitiond/kernels/text.h"
 
+#include <absl/strings/ascii.h>
+
 #include "partitiond/kernels/scalar.h"
 #include "tests/kernels/support.h"
 
@@ -21,6 +23,21 @@ TEST_P(TextTest, FindsAForeignByteAnywhere) {
       byte = '\0';
     }
   });
+}
+
+TEST_P(TextTest, MarksEachByteThatEndsAStringOrAWord) {
+  std::vector<char> every(7 * 256);
+  for (std::size_t at = 0; at < every.size(); ++at) every[at] = static_cast<char>(at + (at / 256));
+  std::vector<std::uint8_t> text_ends(every.size() / 8, 0xaa);
+  std::vector<std::uint8_t> word_ends = text_ends;
+  MarkJsonEnds({every.data(), every.size()}, text_ends, word_ends);
+  for (std::size_t at = 0; at < every.size(); ++at) {
+    const unsigned char byte = every[at];
+    ASSERT_EQ((text_ends[at / 8] >> (at % 8)) & 1, byte == '"' || byte == '\\' || byte < ' ') << at;
+    ASSERT_EQ((word_ends[at / 8] >> (at % 8)) & 1,
+              !absl::ascii_isalnum(byte) && byte != '+' && byte != '-' && byte != '.')
+        << at;
+  }
 }
 
 // RFC 3629, section 4.

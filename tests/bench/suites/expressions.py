@@ -178,14 +178,13 @@ def run(setting: Setting) -> None:
     rows = make_rows(USUAL)
     database = duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
     database.from_arrow(pa.table({"code": list(CODES), "n": list(CODES.values())})).create("codes")
-    words = setting.only.lower().split(",")
     print(f"\n### Expressions, {USUAL:,} rows, CPU ns/row\n")
     names = f"{CORE} | {DUCKDB} | {POLARS}"
     print(f"| Family | Expression | {names} | Speed against the faster | Target |")
     print("|---|---|--:|--:|--:|--:|---|")
     for family, cases in FAMILIES.items():
         for case in cases:
-            if any(word in f"{family} {case.ours}".lower() for word in words):
+            if setting.wants(f"{family} {case.ours}"):
                 read = rows.select(sorted(set(re.findall(r"\$(\w+)", case.ours))))
                 cells = _cells(case, _time(setting, database, case, read))
                 print(f"| {family} | `{case.ours}` | {' | '.join(cells)} |", flush=True)
