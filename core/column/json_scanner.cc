@@ -49,6 +49,22 @@ Uint128 FrontOf(const char* at) {
   return bytes;
 }
 
+// The remembered member that `front` leads to. It moves `position` past any that the row leaves
+// out.
+const Match* Recall(const Key& parent, Uint128 front, std::size_t& position) {
+  constexpr std::size_t kMostLeftOut = 8;
+  for (std::size_t at = position; at < parent.recent.size() && at <= position + kMostLeftOut;
+       ++at) {
+    const Match& match = parent.recent[at];
+    if ((front & match.lead_mask) != match.lead) [[unlikely]] {
+      continue;
+    }
+    position = at;
+    return &match;
+  }
+  return nullptr;
+}
+
 Cause CauseOf(error_code error) {
   if (error == simdjson::UTF8_ERROR) return "the line is not valid UTF-8";
   if (error == simdjson::DEPTH_ERROR) return "the line nests deeper than the limit of 256 levels";
@@ -221,11 +237,8 @@ class JsonScanner::Parser {
     if (parent != nullptr) parent->serial = ++serial_;
     if (*at == '}') return at + 1;
     for (std::size_t position = 0;; ++position, ++at) {
-      const Match* match = nullptr;
-      if (parent != nullptr && position < parent->recent.size() &&
-          (FrontOf(at) & parent->recent[position].lead_mask) == parent->recent[position].lead)
-          [[likely]] {
-        match = &parent->recent[position];
+      const Match* match = parent == nullptr ? nullptr : Recall(*parent, FrontOf(at), position);
+      if (match != nullptr) [[likely]] {
         at += match->lead_size;
       } else {
         at = PlainName(at, marks, parent, position, match);

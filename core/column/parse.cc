@@ -404,7 +404,14 @@ Cause TextParser::Append(std::string_view text, ColumnBuilder& builder) {
 [[gnu::noinline]] Cause TextParser::AppendMoment(std::string_view text, ColumnBuilder& builder) {
   const bool is_date = type_.kind == Kind::kDate;
   Moment moment;
-  if (!ParseUsualMoment(text, moment)) {
+  if (ParseUsualMoment(text, moment)) {
+    // With a year of four digits, whole microseconds need no conversion and cannot overflow.
+    if (!is_date && type_.unit == TimeUnit::kMicros && type_.zoned == moment.zoned &&
+        moment.nanos % 1000 == 0) {
+      builder.Append((moment.seconds * TicksPerSecond(TimeUnit::kMicros)) + (moment.nanos / 1000));
+      return nullptr;
+    }
+  } else {
     Moment unusual;
     if (!ParseMoment(text, unusual, rounded_)) {
       return is_date ? "the value is not a real date written year first, such as 2017-11-16"

@@ -109,6 +109,8 @@ class RowReader {
       const bool may_be_plain = !marked.empty() && scanners_.size() == 1 && kernels::IsUtf8(marked);
       const char* const marked_end = at + marked.size();
       do {
+        // Lines that are marked next come from memory while these are read.
+        __builtin_prefetch(at + std::min<std::size_t>(marked.size(), end - at));
         const char* next = may_be_plain ? scanner.ScanPlain(at, marks) : nullptr;
         if (next != nullptr) {
           StoreRow(nullptr, /*is_padded=*/true);

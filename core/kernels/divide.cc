@@ -154,7 +154,18 @@ bool FloorDecimalsToMultiple(std::span<const Int128> values, std::int32_t width,
                              std::span<Int128> multiples) {
   const Divisor<std::int64_t> by(width);
   bool fits = true;
-  for (std::size_t row = 0; row < values.size(); ++row) {
+  std::size_t row = 0;
+#if HWY_CAP_GE256
+  for (; row + kLanes64 <= values.size(); row += kLanes64) {
+    const auto [low, high] = LoadHalves(&values[row]);
+    const I64s floored = hn::Sub(low, by.Remainders(low, by.Floor(low)));
+    if (!hn::AllTrue(kI64,
+                     hn::AndNot(hn::Gt(floored, low), hn::Eq(high, hn::BroadcastSignBit(low)))))
+      break;
+    StoreLongs(floored, &multiples[row]);
+  }
+#endif
+  for (; row < values.size(); ++row) {
     const Int128 value = values[row];
     if (const auto low = static_cast<std::int64_t>(value); low == value) {
       multiples[row] = Int128{by.Floor(low)} * width;

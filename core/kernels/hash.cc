@@ -102,9 +102,8 @@ HWY_INLINE hn::Vec<D> LoadChunks(D d, const char* data, const std::uint32_t* off
 
 // The four words of the chunk at each lane's offset. Plain loads and a transposition take the place
 // of four gathers, which are slow on many processors.
-HWY_INLINE std::array<U32s, 4> LoadWords(const char* data, U32s lane_offsets) {
-  std::array<std::uint32_t, kLanes32> offsets;
-  hn::StoreU(lane_offsets, kU32, offsets.data());
+HWY_INLINE std::array<U32s, 4> LoadWords(const char* data,
+                                         const std::array<std::uint32_t, kLanes32>& offsets) {
   const U32s a = LoadChunks(kU32, data, offsets.data());
   const U32s b = LoadChunks(kU32, data, offsets.data() + 1);
   const U32s c = LoadChunks(kU32, data, offsets.data() + 2);
@@ -116,6 +115,48 @@ HWY_INLINE std::array<U32s, 4> LoadWords(const char* data, U32s lane_offsets) {
   return {hn::InterleaveLower(kU32, ac_front, bd_front),
           hn::InterleaveUpper(kU32, ac_front, bd_front),
           hn::InterleaveLower(kU32, ac_back, bd_back), hn::InterleaveUpper(kU32, ac_back, bd_back)};
+}
+
+HWY_INLINE std::array<U32s, 4> LoadWords(const char* data, U32s lane_offsets) {
+  std::array<std::uint32_t, kLanes32> offsets;
+  hn::StoreU(lane_offsets, kU32, offsets.data());
+  return LoadWords(data, offsets);
+}
+
+// Hashes the leading values while they are single chunks that lie end to end, as UUIDs do. Returns
+// the number of rows done.
+HWY_INLINE std::size_t HashPackedChunks(const ByteRanges values, std::uint32_t seed,
+                                        std::span<std::uint32_t> hashes) {
+  constexpr auto kOffsets = [] {
+    std::array<std::uint32_t, kLanes32> offsets{};
+    for (std::size_t lane = 0; lane < kLanes32; ++lane) offsets[lane] = lane * kChunk;
+    return offsets;
+  }();
+  const U32s size = hn::Set(kU32, kChunk);
+  const U32s steps = hn::Mul(hn::Iota(kU32, 0), size);
+  std::size_t row = 0;
+  // Two vectors a step, since one alone would mostly wait for its own multiplications.
+  for (; row + (2 * kLanes32) <= values.size(); row += 2 * kLanes32) {
+    const std::size_t next = row + kLanes32;
+    const auto strays = [&](std::size_t first) HWY_ATTR {
+      const U32s begins = hn::Add(hn::Set(kU32, values.begins[first]), steps);
+      return hn::Or(hn::Xor(hn::LoadU(kU32, &values.begins[first]), begins),
+                    hn::Xor(hn::LoadU(kU32, &values.ends[first]), hn::Add(begins, size)));
+    };
+    if (!hn::AllTrue(kU32, hn::Eq(hn::Or(strays(row), strays(next)), hn::Zero(kU32)))) break;
+    const auto first_words = LoadWords(&values.data[values.begins[row]], kOffsets);
+    const auto next_words = LoadWords(&values.data[values.begins[next]], kOffsets);
+    U32s first_hashes = hn::Set(kU32, seed);
+    U32s next_hashes = first_hashes;
+    HWY_UNROLL(4)
+    for (std::size_t word = 0; word < 4; ++word) {
+      first_hashes = murmur3::AddWord(first_hashes, first_words[word]);
+      next_hashes = murmur3::AddWord(next_hashes, next_words[word]);
+    }
+    hn::StoreU(murmur3::Finish(first_hashes, size), kU32, &hashes[row]);
+    hn::StoreU(murmur3::Finish(next_hashes, size), kU32, &hashes[next]);
+  }
+  return row;
 }
 
 // Offsets and lengths are below 2^31, and only AVX-512 compares unsigned lanes in one step.
@@ -206,9 +247,14 @@ HWY_INLINE void ForEachValue(const ByteRanges& ranges, std::span<std::uint32_t> 
   for (; row < values.size(); ++row) outputs[row] = alone(row);
 }
 
-void HashBytes(const ByteRanges& values, std::uint32_t seed, std::span<std::uint32_t> hashes) {
+void HashBytes(const ByteRanges& all, std::uint32_t seed, std::span<std::uint32_t> hashes) {
+  std::size_t done = 0;
+#if HWY_TARGET != HWY_SCALAR
+  done = HashPackedChunks(all, seed, hashes);
+#endif
+  const ByteRanges values{all.data, all.begins.subspan(done), all.ends.subspan(done)};
   ForEachValue(
-      values, hashes,
+      values, hashes.subspan(done),
       [&](std::size_t, auto begins, auto lengths)
           HWY_ATTR { return HashLanes(values.data.data(), begins, lengths, seed); },
       [&](std::size_t row) { return Murmur3(values[row], seed); });

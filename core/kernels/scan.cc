@@ -65,6 +65,21 @@ bool IsAscending(std::span<const std::uint32_t> values) {
   return std::is_sorted(values.begin() + row, values.end());
 }
 
+// How many of the leading values are seen at once to be no further from 0 than `greatest`.
+std::size_t CountSmall([[maybe_unused]] std::span<const Int128> values,
+                       [[maybe_unused]] std::int64_t greatest) {
+  std::size_t row = 0;
+#if HWY_TARGET != HWY_SCALAR
+  for (; row + kLanes64 <= values.size(); row += kLanes64) {
+    const auto [low, high] = LoadHalves(&values[row]);
+    const auto is_far =
+        hn::Or(hn::Gt(low, hn::Set(kI64, greatest)), hn::Lt(low, hn::Set(kI64, -greatest)));
+    if (!hn::AllTrue(kI64, hn::AndNot(is_far, hn::Eq(high, hn::BroadcastSignBit(low))))) break;
+  }
+#endif
+  return row;
+}
+
 void AppendDigits(std::span<const std::int32_t> digits, std::int32_t zero, std::uint32_t radix,
                   std::span<std::uint32_t> keys) {
   std::size_t row = 0;
@@ -115,7 +130,10 @@ void AppendDigits(std::span<const std::int32_t> digits, std::int32_t zero, std::
   HWY_DYNAMIC_DISPATCH(AppendDigits)(digits, zero, radix, keys);
 }
 
+HWY_EXPORT(CountSmall);
 bool AllWithin(std::span<const Int128> values, Int128 bound) {
+  const auto greatest_long = static_cast<std::int64_t>(std::min<Int128>(bound - 1, INT64_MAX));
+  values = values.subspan(HWY_DYNAMIC_DISPATCH(CountSmall)(values, greatest_long));
   // Adding the greatest value moves the range to start at 0, where one comparison checks both ends.
   const Uint128 greatest = bound - 1;
   return std::ranges::all_of(values,

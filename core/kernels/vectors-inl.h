@@ -32,6 +32,28 @@ using U64s = hn::Vec<hn::ScalableTag<std::uint64_t>>;
 inline constexpr std::size_t kLanes32 = hn::MaxLanes(kU32);
 inline constexpr std::size_t kLanes64 = hn::MaxLanes(kU64);
 
+#if HWY_TARGET != HWY_SCALAR
+// The halves of kLanes64 decimals. Lanes are not in the order of rows, which StoreLongs restores.
+struct Halves {
+  I64s low;
+  I64s high;
+};
+
+HWY_INLINE Halves LoadHalves(const void* decimals) {
+  const auto* longs = static_cast<const std::int64_t*>(decimals);
+  const I64s first = hn::LoadU(kI64, longs);
+  const I64s second = hn::LoadU(kI64, longs + kLanes64);
+  return {hn::InterleaveLower(kI64, first, second), hn::InterleaveUpper(kI64, first, second)};
+}
+
+HWY_INLINE void StoreLongs(I64s low, void* decimals) {
+  auto* longs = static_cast<std::int64_t*>(decimals);
+  const I64s high = hn::BroadcastSignBit(low);
+  hn::StoreU(hn::InterleaveLower(kI64, low, high), kI64, longs);
+  hn::StoreU(hn::InterleaveUpper(kI64, low, high), kI64, longs + kLanes64);
+}
+#endif
+
 }  // namespace partitiond::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -67,11 +67,15 @@ std::optional<Digits> OwnDigits(const Column& column, std::uint64_t max_radix) {
     if (!has_nulls) return Digits{Array<T>::Borrow(values), min, spread + 1};
   }
   Vector<std::int32_t> digits(values.size());
-  const std::uint8_t* const valid = column.validity().data();
-  for (std::size_t row = 0; row < values.size(); ++row) {
-    const Unsigned digit = static_cast<Unsigned>(values[row]) - static_cast<Unsigned>(min) + 1;
-    digits[row] = static_cast<std::int32_t>(has_nulls ? digit * valid[row] : digit);
+  const auto digit_of = [least = static_cast<std::uint32_t>(min)](T value) {
+    return static_cast<std::uint32_t>(value) - least;
+  };
+  if (!has_nulls) {
+    std::ranges::transform(values, digits.begin(), digit_of);
+    return Digits{.values = std::move(digits), .radix = spread + 1};
   }
+  std::transform(values.begin(), values.end(), column.validity().begin(), digits.begin(),
+                 [&](T value, std::uint32_t valid) { return (digit_of(value) + 1) & -valid; });
   return Digits{.values = std::move(digits), .radix = spread + 2};
 }
 

@@ -65,7 +65,7 @@ TEST(JsonValues, TheUsualTimestampIsReadAsAnyOther) {
     std::ranges::replace(text, 'T', 't');
     other += fmt::format("{{\"v\":\"{}\"}}\n", text);
     if (row % 1000 != 999) continue;
-    for (const char* type : {"timestamptz", "timestamp_ns"})
+    for (const char* type : {"timestamptz", "timestamp", "timestamp_ns"})
       ASSERT_EQ(Conform(type, JsonBatch{usual}, "UTC"), Conform(type, JsonBatch{other}, "UTC"));
     usual.clear();
     other.clear();

@@ -149,5 +149,13 @@ TEST_P(DivideTest, FloorIntsToMultiple) { ExpectFloorsToMultiples(Integers<std::
 TEST_P(DivideTest, FloorLongsToMultiple) { ExpectFloorsToMultiples(Integers<std::int64_t>()); }
 TEST_P(DivideTest, FloorDecimalsToMultiple) { ExpectFloorsToMultiples(Integers<Int128>()); }
 
+TEST_P(DivideTest, FloorDecimalsThatFitLongsToMultiple) {
+  std::vector<std::int64_t> longs = Integers<std::int64_t>();
+  // The few whose multiples may not fit go last, since vectors stop at the first of them.
+  std::ranges::stable_partition(
+      longs, [](std::int64_t value) { return value > INT64_MIN / 2 && value < INT64_MAX / 2; });
+  ExpectFloorsToMultiples(std::vector<Int128>(longs.begin(), longs.end()));
+}
+
 }  // namespace
 }  // namespace partitiond::kernels

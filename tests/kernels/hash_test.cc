@@ -83,6 +83,18 @@ TEST_P(HashTest, StringsOfOneLength) {
   }
 }
 
+TEST_P(HashTest, UuidsWithOneOutOfStep) {
+  for (std::size_t odd = 0; odd < 70; odd += 3) {
+    Strings strings;
+    for (int row = 0; row < 70; ++row) strings.Append(Bytes(16));
+    ++strings.begins[odd];
+    ExpectHashes(strings);
+    strings.begins[odd] = 1;
+    strings.ends[odd] = 17;
+    ExpectHashes(strings);
+  }
+}
+
 TEST_P(HashTest, StringsOfMixedLengths) {
   for (const std::size_t longest : {3, 16, 40, 300}) {
     Strings strings;

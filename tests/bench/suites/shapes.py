@@ -73,6 +73,8 @@ def prices(rng: Random, rows: int) -> pa.Array:
 
 
 ID, TEXT = longs(2**63), strings(8, 40)
+CYRILLIC = strings(4, 20, "абвгдежз")
+GAPS = {"ts": with_nulls(timestamps), "id": with_nulls(ID)}
 BY_ID, BY_TEXT = "day(ts), bucket(16, id)", "day(ts), bucket(16, text)"
 
 
@@ -83,18 +85,16 @@ class Shape:
     columns: dict[str, Make]
     sizes: tuple[int, ...] = (USUAL,)
     json_sizes: tuple[int, ...] = ()
+    omits_nulls: bool = False
+    escapes: bool = False
 
 
 EVERY_SIZE = (1, SMALL, USUAL, LARGE)
 SHAPES = [
     Shape("Long key", BY_ID, {"ts": timestamps, "id": ID}, EVERY_SIZE, EVERY_SIZE),
     Shape("String key", BY_TEXT, {"ts": timestamps, "text": TEXT}, EVERY_SIZE, (USUAL,)),
-    Shape(
-        "A tenth null",
-        BY_ID,
-        {"ts": with_nulls(timestamps), "id": with_nulls(ID)},
-        json_sizes=(USUAL,),
-    ),
+    Shape("A tenth null", BY_ID, GAPS, json_sizes=(USUAL,)),
+    Shape("A tenth missing", BY_ID, GAPS, (), (USUAL,), omits_nulls=True),
     Shape(
         "Unneeded members",
         BY_ID,
@@ -111,9 +111,8 @@ SHAPES = [
     Shape("Dictionary", "text", {"text": encoded(drawn(200, TEXT))}),
     Shape("Dictionary", "bucket(16, text)", {"text": encoded(drawn(200, TEXT))}),
     Shape("Decimals", "truncate(100000, price)", {"price": prices}, json_sizes=(USUAL,)),
-    Shape(
-        "Cyrillic", "truncate(2, text)", {"text": strings(4, 20, "абвгдежз")}, json_sizes=(USUAL,)
-    ),
+    Shape("Cyrillic", "truncate(2, text)", {"text": CYRILLIC}, json_sizes=(USUAL,)),
+    Shape("Escaped Cyrillic", "truncate(2, text)", {"text": CYRILLIC}, (), (USUAL,), escapes=True),
     Shape("A hundredth long", "bucket(16, text)", {"text": mostly_short}),
     Shape("Very long", "bucket(16, text)", {"text": strings(4_000, 60_000)}, (SMALL,), (SMALL,)),
 ]
@@ -140,7 +139,7 @@ def _race(setting: Setting, shape: Shape, rows: int, is_json: bool) -> None:
     arrow = InProcess(ARROW, lambda: _group(table, shape.by, row_indexes), _answer)
     peers: list[Contender] = [arrow]
     if is_json:
-        (setting.data / "lines").write_bytes(_json_lines(table))
+        (setting.data / "lines").write_bytes(_json_lines(table, shape))
         peers = [setting.cpp(job, f"shape-{job}") for job in ("parse", "parse-many")]
         arrow.run(1)
     else:
@@ -158,7 +157,7 @@ def _race(setting: Setting, shape: Shape, rows: int, is_json: bool) -> None:
     wall, cpu = statistics.median(timings[CORE].wall), statistics.median(timings[CORE].cpu)
     theirs = statistics.median(timings[fastest(timings, *(peer.name for peer in peers))].wall)
     ratio, target = wall / theirs if is_json else theirs / wall, ""
-    if is_json and rows >= USUAL:
+    if is_json and rows >= SMALL:
         target = (
             f"{MOST_TIMES_SIMDJSON}x: {'met' if ratio <= MOST_TIMES_SIMDJSON else '**missed**'}"
         )
@@ -191,10 +190,13 @@ def _answer(groups: pa.Table) -> Answer:
     return np.concatenate([rows.offsets, rows.values, *map(words_of, plain)])
 
 
-def _json_lines(table: pa.RecordBatch) -> bytes:
+def _json_lines(table: pa.RecordBatch, shape: Shape) -> bytes:
     """With no spaces. Timestamps are in ISO 8601, and decimals are strings."""
     columns = {name: table[name] for name in table.column_names}
     if "ts" in columns:
         columns["ts"] = pc.strftime(columns["ts"], "%Y-%m-%dT%H:%M:%S+00:00")
-    encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str).encode
-    return "".join(f"{encode(row)}\n" for row in pa.table(columns).to_pylist()).encode()
+    encode = json.JSONEncoder(ensure_ascii=shape.escapes, separators=(",", ":"), default=str).encode
+    rows = pa.table(columns).to_pylist()
+    if shape.omits_nulls:
+        rows = [{name: value for name, value in row.items() if value is not None} for row in rows]
+    return "".join(f"{encode(row)}\n" for row in rows).encode()
