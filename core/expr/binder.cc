@@ -258,10 +258,10 @@ absl::StatusOr<DataType> Binder::BindType(const Syntax& syntax) const {
   if (tag == Tag::kTuple || !members.empty())
     return Refuse(syntax, "a tuple, and only a tuple, lists types: TUPLE<<INT,CHAR>>");
   if (tag == Tag::kDecimal) {
-    const DataType type = DataType::Decimal(sizes.empty() ? kDefaultPrecision : sizes[0],
-                                            sizes.empty()       ? kDefaultScale
-                                            : sizes.size() == 1 ? 0
-                                                                : sizes[1]);
+    DataType type = DataType::Decimal(sizes.empty() ? kDefaultPrecision : sizes[0],
+                                      sizes.empty()       ? kDefaultScale
+                                      : sizes.size() == 1 ? 0
+                                                          : sizes[1]);
     if (type.precision() >= 1 && type.precision() <= kMaxDecimalPrecision && type.scale() >= 0 &&
         type.scale() <= type.precision())
       return type;

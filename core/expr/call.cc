@@ -67,7 +67,7 @@ absl::StatusOr<std::vector<NodePtr>> Call::Args(const std::vector<DataType>& typ
 }
 
 Bound Call::ArrayArg(std::size_t argument) {
-  PARTITIOND_ASSIGN_OR_RETURN(const NodePtr node, Arg(argument));
+  PARTITIOND_ASSIGN_OR_RETURN(NodePtr node, Arg(argument));
   if (node->type.tag() == Tag::kNull) return Convert(node, DataType::ArrayOf(Tag::kNull));
   if (node->type.tag() != Tag::kArray) return RefuseType(argument, "an array");
   return node;
@@ -136,7 +136,7 @@ absl::StatusOr<Lambda> Call::LambdaArg(std::size_t argument, std::span<const Dat
                                         given.size() == 1 ? "" : "s"));
   }
   return MakeLambda(given, [&](std::span<const NodePtr> parameters) -> Bound {
-    PARTITIOND_ASSIGN_OR_RETURN(const NodePtr body, binder_.BindLambda(*syntax, parameters));
+    PARTITIOND_ASSIGN_OR_RETURN(NodePtr body, binder_.BindLambda(*syntax, parameters));
     if (!result) return body;
     if (Converts(body->type, *result)) return Convert(body, *result);
     return Refuse(argument, fmt::format("gives {}, but must give {}", ToString(body->type),

@@ -95,7 +95,7 @@ struct Words {
 
 // A rule that `Self::Match(input, stack, match_rest)` decides, where the rest is `Rules` in turn.
 template <class Self, class... Rules>
-struct Around {
+struct Around {  // NOLINT(bugprone-crtp-constructor-accessibility): rules are never constructed
   using rule_t = Around;
   using subs_t = peg::type_list<Rules...>;
 

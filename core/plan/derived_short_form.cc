@@ -42,10 +42,17 @@ bool IsTransform(const Syntax& syntax) {
 }
 
 // The partition fields, with each expression moved to `expressions` and its name in its place.
-absl::StatusOr<std::string> HoistExpressions(std::string_view fields,
+absl::StatusOr<std::string> HoistExpressions(const ShortForm& form,
                                              std::deque<std::string>& expressions,
                                              const Limits& limits) {
-  PARTITIOND_ASSIGN_OR_RETURN(const std::vector<Syntax> items, expr::ParseList(fields, limits));
+  PARTITIOND_ASSIGN_OR_RETURN(const std::vector<Syntax> items,
+                              expr::ParseList(form.partition_by, limits));
+  // No declared column may be taken for one of these.
+  std::string prefix = "derived_";
+  for (const std::string declared = FoldCase(form.columns);
+       declared.find(prefix) != std::string::npos;) {
+    prefix += prefix;
+  }
   std::vector<std::string> plain;
   for (const Syntax& item : items) {
     const bool is_named = item.form == Syntax::Form::kNamed;
@@ -58,11 +65,11 @@ absl::StatusOr<std::string> HoistExpressions(std::string_view fields,
       expressions.push_back(fmt::format("{} AS {}", source.source, QuotedName(name)));
       return QuotedName(name);
     };
-    const std::string own_name = fmt::format("derived_{}", plain.size() + 1);
+    const std::string own_name = fmt::format("{}{}", prefix, plain.size() + 1);
     std::string& text = plain.emplace_back();
     if (IsTransform(term)) {
       if (std::ranges::count_if(term.children, std::not_fn(IsPlain)) > 1) {
-        return expr::ErrorAt(fields, term.at,
+        return expr::ErrorAt(form.partition_by, term.at,
                              "a transform takes one value, and its count or width in digits");
       }
       std::vector<std::string> arguments(term.children.size());
@@ -111,9 +118,9 @@ absl::StatusOr<std::shared_ptr<const Plan>> CompileShortForm(const ShortForm& fo
     return iceberg::DefinitionOfShortForm(form.columns, fields, "", limits).ok();
   };
   const bool may_have_expressions = fields.find_first_of("$'") != std::string::npos ||
-                                    FoldCase(fields).find("now(") != std::string::npos;
+                                    FoldCase(fields).find("now") != std::string::npos;
   if (may_have_expressions && !is_plain()) {
-    PARTITIOND_ASSIGN_OR_RETURN(fields, HoistExpressions(form.partition_by, expressions, limits));
+    PARTITIOND_ASSIGN_OR_RETURN(fields, HoistExpressions(form, expressions, limits));
   }
   for (const std::string& expression : expressions) derivation.columns.push_back({expression});
   if (derivation.input_columns.empty() && derivation.input_schema_json.empty())

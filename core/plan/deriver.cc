@@ -123,7 +123,7 @@ absl::StatusOr<Values> Conform(const Values& values, const expr::DataType& type,
                                   "the value has a time of day, which a date column would lose",
                                   [](expr::Timestamp value) { return value.nanos == 0; });
   }
-  const Values exported = expr::Export(values, type, unit, reject);
+  Values exported = expr::Export(values, type, unit, reject);
   if (target.nested != nullptr) return exported;
   // An expression's timestamp is in UTC, and goes to a column with or without a zone as it is.
   Column column = exported.column();

@@ -78,7 +78,7 @@ def passes(build: Path, unit: tuple[Command, list[Path]]) -> bool:
         if "clang-diagnostic-error" not in text:
             print(text or f"clean: {name} and {len(files) - 1} more", flush=True)
             return not text
-        print("checking apart, since", next(s for s in text.splitlines() if "error: " in s))
+        print("checking apart, since", next(s for s in text.splitlines() if "-error]" in s))
     text = "".join(complaints(build, command, file) for file in files)
     print(text or f"clean: {name}", flush=True)
     return not text

@@ -10,18 +10,18 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
-Texts Values(std::string_view type, std::initializer_list<std::string_view> values,
-             std::string zone = "") {
+Texts Spelled(std::string_view type, std::initializer_list<std::string_view> values,
+              std::string zone = "") {
   std::string lines;
   for (const std::string_view value : values) lines += fmt::format("{{\"v\": {} }}\n", value);
   return Conform(type, JsonBatch{lines}, std::move(zone));
 }
 
 TEST(JsonValues, Integers) {
-  EXPECT_THAT(Values("long", {"120", R"("120")", R"(" +120 ")", "120.0", "1.2e2", "12000E-2"}),
+  EXPECT_THAT(Spelled("long", {"120", R"("120")", R"(" +120 ")", "120.0", "1.2e2", "12000E-2"}),
               Each("120"));
-  EXPECT_THAT(Values("long", {"-9223372036854775808", "9223372036854775808", "1e999999999", "1.5",
-                              R"("1,000")", R"("")", "true", "NaN", "[1]", "0e999999999"}),
+  EXPECT_THAT(Spelled("long", {"-9223372036854775808", "9223372036854775808", "1e999999999", "1.5",
+                               R"("1,000")", R"("")", "true", "NaN", "[1]", "0e999999999"}),
               ElementsAre("-9223372036854775808", BadRow("range"), BadRow("range"),
                           BadRow("fraction"), BadRow("not a number"), BadRow("empty"),
                           BadRow("not a number"), BadRow("not a number"), BadRow("array"), "0"));
@@ -32,18 +32,18 @@ TEST(JsonValues, NumbersOfEveryLength) {
   for (std::size_t size = 1; size < digits.size(); ++size) {
     const std::string whole = digits.substr(0, size);
     const std::string decimal = fmt::format(R"("-{}.05")", whole);
-    EXPECT_THAT(Values("long", {whole, '-' + whole}), ElementsAre(whole, '-' + whole));
-    EXPECT_THAT(Values("decimal(30, 2)", {decimal}), ElementsAre(decimal));
+    EXPECT_THAT(Spelled("long", {whole, '-' + whole}), ElementsAre(whole, '-' + whole));
+    EXPECT_THAT(Spelled("decimal(30, 2)", {decimal}), ElementsAre(decimal));
     for (std::size_t at = 0; at < size; ++at) {
       for (const char stray : {'/', ':', 'x'}) {
         const std::string text = '"' + std::string(whole).replace(at, 1, 1, stray) + '"';
-        EXPECT_THAT(Values("long", {text}), Each(BadRow("not a number"))) << text;
+        EXPECT_THAT(Spelled("long", {text}), Each(BadRow("not a number"))) << text;
       }
     }
   }
-  EXPECT_THAT(Values("long", {"9223372036854775807", "18446744073709551617", R"("-")"}),
+  EXPECT_THAT(Spelled("long", {"9223372036854775807", "18446744073709551617", R"("-")"}),
               ElementsAre("9223372036854775807", BadRow("range"), BadRow("not a number")));
-  EXPECT_THAT(Values("int", {"2147483647", "-2147483648", "2147483648", "-2147483649"}),
+  EXPECT_THAT(Spelled("int", {"2147483647", "-2147483648", "2147483648", "-2147483649"}),
               ElementsAre("2147483647", "-2147483648", BadRow("range"), BadRow("range")));
 }
 
@@ -73,50 +73,50 @@ TEST(JsonValues, TheUsualTimestampIsReadAsAnyOther) {
 }
 
 TEST(JsonValues, DecimalsNeverPassThroughADouble) {
-  EXPECT_THAT(
-      Values("decimal(38, 2)", {"123456789012345678901234567890123456.78", "-.5", "0.001", "1e36"}),
-      ElementsAre(R"("123456789012345678901234567890123456.78")", R"("-0.50")", BadRow("fraction"),
-                  BadRow("range")));
+  EXPECT_THAT(Spelled("decimal(38, 2)",
+                      {"123456789012345678901234567890123456.78", "-.5", "0.001", "1e36"}),
+              ElementsAre(R"("123456789012345678901234567890123456.78")", R"("-0.50")",
+                          BadRow("fraction"), BadRow("range")));
 }
 
 TEST(JsonValues, FloatsGoToTheNearest) {
   // The first is just above the midpoint of two floats, and rounds down if it becomes a double
   // first.
-  EXPECT_THAT(Values("float", {"1.00000005960464477539062500001", "-0", "1e-60", "1e60", "NaN",
-                               R"("-Infinity")", R"("0x10")"}),
+  EXPECT_THAT(Spelled("float", {"1.00000005960464477539062500001", "-0", "1e-60", "1e60", "NaN",
+                                R"("-Infinity")", R"("0x10")"}),
               ElementsAre("1.0000001", "-0.0", "0.0", BadRow("range"), R"("NaN")", R"("-Infinity")",
                           BadRow("not a number")));
 }
 
 TEST(JsonValues, Timestamps) {
   EXPECT_THAT(
-      Values("timestamptz", {R"("2024-03-01T00:30:00Z")", R"("2024-03-01 00:30+00")",
-                             R"("2024-02-29t19:00:00.000-0530")", R"("2024/3/1 1:30:00 +01:00")",
-                             R"("2024-03-01 00:30:00.0000009 UTC")"}),
+      Spelled("timestamptz", {R"("2024-03-01T00:30:00Z")", R"("2024-03-01 00:30+00")",
+                              R"("2024-02-29t19:00:00.000-0530")", R"("2024/3/1 1:30:00 +01:00")",
+                              R"("2024-03-01 00:30:00.0000009 UTC")"}),
       Each(R"("2024-03-01T00:30:00+00:00")"));
-  EXPECT_THAT(Values("timestamp",
-                     {R"("2023-02-29T00:00:00")", R"("01/02/2024")", R"("2024-01-01T24:00:00")",
-                      R"("2024-01-01T00:00:60")", R"("2024-01-01T00:00:00 PM")"}),
+  EXPECT_THAT(Spelled("timestamp",
+                      {R"("2023-02-29T00:00:00")", R"("01/02/2024")", R"("2024-01-01T24:00:00")",
+                       R"("2024-01-01T00:00:60")", R"("2024-01-01T00:00:00 PM")"}),
               Each(BadRow("not a real timestamp")));
-  EXPECT_THAT(Values("timestamp", {"1700000000", R"("2024-01-01T00:00:00Z")", R"("+294248-01-01")",
-                                   R"("2024-01-01")"}),
+  EXPECT_THAT(Spelled("timestamp", {"1700000000", R"("2024-01-01T00:00:00Z")", R"("+294248-01-01")",
+                                    R"("2024-01-01")"}),
               ElementsAre(BadRow("unit"), BadRow("has a zone"), BadRow("range"),
                           R"("2024-01-01T00:00:00")"));
-  EXPECT_THAT(Values("timestamptz", {R"("2024-01-01T00:00:00")"}), ElementsAre(BadRow("no zone")));
-  EXPECT_THAT(Values("timestamptz", {R"("2024-01-01T00:00:00")"}, "Asia/Kolkata"),
+  EXPECT_THAT(Spelled("timestamptz", {R"("2024-01-01T00:00:00")"}), ElementsAre(BadRow("no zone")));
+  EXPECT_THAT(Spelled("timestamptz", {R"("2024-01-01T00:00:00")"}, "Asia/Kolkata"),
               ElementsAre(R"("2023-12-31T18:30:00+00:00")"));
 }
 
 TEST(JsonValues, OtherTypes) {
-  EXPECT_THAT(Values("boolean", {"true", R"("FALSE")", "1"}),
+  EXPECT_THAT(Spelled("boolean", {"true", R"("FALSE")", "1"}),
               ElementsAre("true", "false", BadRow("true or false")));
-  EXPECT_THAT(Values("string", {R"(" a\u00e9\ud83d\ude00\n")", "12", R"("\ud83d")"}),
+  EXPECT_THAT(Spelled("string", {R"(" a\u00e9\ud83d\ude00\n")", "12", R"("\ud83d")"}),
               ElementsAre(R"(" aé😀\u000a")", BadRow("quotes"), BadRow("not valid JSON")));
-  EXPECT_THAT(Values("binary", {R"("00Ff")", R"("0x00ff")", R"("")", R"("abc")"}),
+  EXPECT_THAT(Spelled("binary", {R"("00Ff")", R"("0x00ff")", R"("")", R"("abc")"}),
               ElementsAre(R"("00ff")", R"("00ff")", R"("")", BadRow("hex")));
-  EXPECT_THAT(Values("date", {R"("2024-01-31 00:00:00")", R"("2024-01-31 10:00")"}),
+  EXPECT_THAT(Spelled("date", {R"("2024-01-31 00:00:00")", R"("2024-01-31 10:00")"}),
               ElementsAre(R"("2024-01-31")", BadRow("time of day")));
-  EXPECT_THAT(Values("time", {R"("9:05")", R"("09:05:00Z")"}),
+  EXPECT_THAT(Spelled("time", {R"("9:05")", R"("09:05:00Z")"}),
               ElementsAre(R"("09:05:00")", BadRow("no zone")));
 }
 

@@ -284,6 +284,13 @@ TEST(ExpressionLimits, FailOnlyTheRowThatIsPastThem) {
       ElementsAre("[2,2]", FailsItsRowWith("--max-lambda-steps")));
 }
 
+TEST(ShortFormExpressions, LeaveADeclaredColumnOfTheirNameAlone) {
+  const auto plan =
+      Plan::Compile(ShortForm{"s string, derived_1 string", "UPPER($s), derived_1"}).value();
+  EXPECT_EQ(plan->Partition(JsonBatch{R"({"s": "a", "derived_1": "b"})"}, {})->paths.bytes()[0],
+            "derived_derived_1=A/derived_1=b");
+}
+
 TEST(ExpressionLimits, WorkRefusesTheBatch) {
   const auto evaluated = [](int length) {
     return Evaluated("TO_ARRAY_LENGTH(1, $n) = TO_ARRAY_LENGTH(1, $n)", "n int",

@@ -103,7 +103,7 @@ DataType OperandType(const DataType& own, const DataType& other) {
 }
 
 Bound NumberOrTextArg(Call& call, std::size_t argument) {
-  PARTITIOND_ASSIGN_OR_RETURN(const NodePtr node, call.Arg(argument));
+  PARTITIOND_ASSIGN_OR_RETURN(NodePtr node, call.Arg(argument));
   if (!Converts(node->type, Tag::kDouble)) return call.RefuseType(argument, "a number");
   return node;
 }

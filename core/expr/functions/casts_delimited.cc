@@ -189,7 +189,7 @@ Bound SplitEachLevel(Call& call, const NodePtr& text, const ListPunctuation& pun
   const bool is_array = type.tag() == Tag::kArray;
   if (is_array && type.element().tag() == Tag::kArray && punctuation.brackets.empty())
     return call.Refuse("an array of more than one dimension needs brackets");
-  const NodePtr parts = MakeNode(
+  NodePtr parts = MakeNode(
       is_array ? DataType::ArrayOf(Tag::kChar)
                : DataType::TupleOf(std::vector<DataType>(type.members().size(), Tag::kChar)),
       {text}, [=](Frame& frame) {

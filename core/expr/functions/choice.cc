@@ -47,7 +47,7 @@ Column BlendColumns(std::span<const std::uint8_t> takes, const Column& taken, co
 Values ChooseByBlending(Frame& frame, std::span<const Branch> branches, const Node& otherwise) {
   if (branches.empty()) return otherwise.Evaluate(frame);
   const Branch& branch = branches.front();
-  const Values taken = branch.value->Evaluate(frame);
+  Values taken = branch.value->Evaluate(frame);
   if (branch.condition == nullptr && taken.validity().empty()) return taken;
   const Array<std::uint8_t> takes =
       branch.condition ? WhereTrue(branch.condition->Evaluate(frame)) : taken.validity();

@@ -143,7 +143,7 @@ Bound CompareExactly(Call& call, Relation relation, NodePtr left, NodePtr right,
 
 // An operand, read as what it is compared with if it is text and that is not.
 Bound Comparand(Call& call, std::size_t argument) {
-  PARTITIOND_ASSIGN_OR_RETURN(const NodePtr own, call.Arg(argument));
+  PARTITIOND_ASSIGN_OR_RETURN(NodePtr own, call.Arg(argument));
   PARTITIOND_ASSIGN_OR_RETURN(const NodePtr other, call.Arg(1 - argument));
   if (own->type != Tag::kChar || other->type == Tag::kNull) return own;
   const DataType exact = AsDecimal(other->type);

@@ -45,7 +45,7 @@ auto ValueOf(Instant instant) {
 }
 
 template <Tag kResult, class Read>
-NodePtr FromText(const NodePtr& text, Read read) {
+NodePtr FromText(const NodePtr& text, const Read& read) {
   return Map(kResult, {text}, [read](std::string_view value) -> decltype(ValueOf<kResult>({})) {
     Instant instant;
     if (const Cause cause = read(value, instant)) return Failure{cause};
@@ -80,7 +80,7 @@ Bound TimestampOfUnits(Call& call, std::int64_t per_second) {
 }
 
 Bound BindDate(Call& call) {
-  PARTITIOND_ASSIGN_OR_RETURN(const NodePtr given, call.Arg(0));
+  PARTITIOND_ASSIGN_OR_RETURN(NodePtr given, call.Arg(0));
   switch (given->type.tag()) {
     case Tag::kNull:
       return NullConstant(Tag::kDate);
@@ -99,7 +99,7 @@ Bound BindDate(Call& call) {
 }
 
 Bound BindTime(Call& call) {
-  PARTITIOND_ASSIGN_OR_RETURN(const NodePtr given, call.Arg(0));
+  PARTITIOND_ASSIGN_OR_RETURN(NodePtr given, call.Arg(0));
   if (given->type.is_integer()) return TimeOfUnits(call, kMillisPerSecond);
   switch (given->type.tag()) {
     case Tag::kNull:
@@ -120,7 +120,7 @@ Bound BindTime(Call& call) {
 }
 
 Bound BindTimestamp(Call& call) {
-  PARTITIOND_ASSIGN_OR_RETURN(const NodePtr given, call.Arg(0));
+  PARTITIOND_ASSIGN_OR_RETURN(NodePtr given, call.Arg(0));
   if (given->type.is_integer()) return TimestampOfUnits(call, kMillisPerSecond);
   switch (given->type.tag()) {
     case Tag::kNull:

@@ -11,7 +11,7 @@ namespace partitiond::expr {
 // The entry of a function that has fixed types, and whose rule is as Map takes it.
 template <class Rule>
 Function Scalar(std::vector<std::string_view> names, std::string_view signature,
-                const std::vector<DataType>& parameters, const DataType& result, Rule rule) {
+                const std::vector<DataType>& parameters, const DataType& result, const Rule& rule) {
   return {std::move(names), signature, parameters.size(), [=](Call& call) -> Bound {
             PARTITIOND_ASSIGN_OR_RETURN(const std::vector<NodePtr> arguments,
                                         call.Args(parameters));

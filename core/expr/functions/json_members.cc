@@ -235,8 +235,8 @@ class JsonMembers::Walker {
 
   template <bool kIsTop>
   bool WalkObject(simdjson::simdjson_result<ondemand::object> opened, int depth) {
-    ondemand::object object;
-    if (depth > kMaxJsonDepth || std::move(opened).get(object)) return false;
+    if (depth > kMaxJsonDepth || opened.error()) return false;
+    ondemand::object object = opened.value_unsafe();
     for (auto next : object) {
       ondemand::field field;
       if (std::move(next).get(field)) return false;
@@ -265,8 +265,8 @@ class JsonMembers::Walker {
 
   // Gives the number of elements, or -1. Returning an optional stalls the processor here.
   std::ptrdiff_t WalkArray(simdjson::simdjson_result<ondemand::array> opened, int depth) {
-    ondemand::array array;
-    if (depth > kMaxJsonDepth || std::move(opened).get(array)) return -1;
+    if (depth > kMaxJsonDepth || opened.error()) return -1;
+    ondemand::array array = opened.value_unsafe();
     std::ptrdiff_t count = 0;
     for (auto next : array) {
       ondemand::value element;

@@ -22,7 +22,8 @@ bool HoldsIpv4(std::string_view ip) {
 bool ReadDottedQuad(std::string_view text, char* bytes) {
   std::size_t at = 0;
   for (int part = 0; part < 4; ++part) {
-    if (part > 0 && (at == text.size() || text[at++] != '.')) return false;
+    if (part > 0 && !text.substr(at).starts_with('.')) return false;
+    at += part > 0 ? 1 : 0;
     const std::size_t first = at;
     int value = 0;
     for (; at < text.size() && at < first + 3 && text[at] >= '0' && text[at] <= '9'; ++at)

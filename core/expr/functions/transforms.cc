@@ -11,7 +11,7 @@ using TransformOp = iceberg::Transform::Op;
 
 // An argument that `op` is defined for, as a table would hold it.
 Bound TransformSource(Call& call, std::size_t argument, TransformOp op, std::string_view wanted) {
-  PARTITIOND_ASSIGN_OR_RETURN(const NodePtr node, call.Arg(argument));
+  PARTITIOND_ASSIGN_OR_RETURN(NodePtr node, call.Arg(argument));
   const iceberg::Transform transform{.op = op};
   const DataType& type = node->type;
   if (type == Tag::kNull)
