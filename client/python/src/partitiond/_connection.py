@@ -19,6 +19,8 @@ T = TypeVar("T")
 # The gRPC call of each request that was sent ahead of its turn, and its clock.
 _Ahead = dict[Request, tuple[Any, Attempts]]
 
+_LARGE_BLOCK_BYTES = 24 << 20
+
 _CHANNEL_OPTIONS: dict[str, int | str] = {
     # A reply can outgrow its request, and the server caps it.
     "grpc.max_receive_message_length": -1,
@@ -162,6 +164,9 @@ def _cancel(ahead: _Ahead) -> None:
 
 def _channel_opener(library: ModuleType, address: str, tls: Tls | None) -> Callable[[], Any]:
     """Reads the TLS files now. `library` is `grpc` or `grpc.aio`."""
+    # glibc keeps freed blocks only up to the size of the largest so far. Making and freeing this
+    # one, which touches no page, spares each message a page fault for every 4 KiB of its copies.
+    bytes(_LARGE_BLOCK_BYTES)
     options = dict(_CHANNEL_OPTIONS)
     if address.startswith("dns:"):
         options["grpc.lb_policy_name"] = "round_robin"
