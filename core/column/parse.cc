@@ -54,6 +54,18 @@ std::uint64_t NumberOf(std::uint64_t digits) {
   constexpr std::string_view kForm = "00000000";
   number = 0;
   bool all_digits = !text.empty() && text.size() < 20;
+  if (text.size() >= 4 && text.size() < kForm.size()) {
+    // Two halves that overlap, so that no branch depends on the size.
+    std::uint32_t front = 0;
+    std::uint32_t back = 0;
+    std::memcpy(&front, text.data(), sizeof front);
+    std::memcpy(&back, text.end() - sizeof back, sizeof back);
+    constexpr std::uint32_t kZeros = 0x3030'3030;
+    const std::uint64_t digits = (std::uint64_t{front ^ kZeros} << (64 - (8 * text.size()))) |
+                                 (std::uint64_t{back ^ kZeros} << 32);
+    number = NumberOf(digits);
+    return NonDigits(digits) == 0;
+  }
   if (text.size() < kForm.size() || !all_digits) {
     for (const char digit : text) {
       all_digits &= IsDigit(digit);

@@ -129,7 +129,7 @@ Groups GroupRows(std::span<const Column> columns, std::size_t row_count, const B
 
   // The processor foresees writes to a few places, and for very many the cache has no room.
   const bool fetch_ahead =
-      row_count >= 4 * kLeastRunRows && group_count > 512 && group_count < 16'384;
+      row_count >= 4 * kLeastRunRows && group_count > 64 && group_count < 16'384;
   runs.Share([&](std::size_t run, std::size_t first, std::size_t count) {
     const auto place = fetch_ahead ? PlaceRows<true> : PlaceRows<false>;
     place(of_row.subspan(first, count), first, &tallies[run * stride], groups.rows);

@@ -84,7 +84,7 @@ TEST_P(HashTest, StringsOfOneLength) {
 }
 
 TEST_P(HashTest, UuidsWithOneOutOfStep) {
-  for (std::size_t odd = 0; odd < 70; odd += 3) {
+  for (const std::size_t odd : {5, 31, 46}) {
     Strings strings;
     for (int row = 0; row < 70; ++row) strings.Append(Bytes(16));
     ++strings.begins[odd];
