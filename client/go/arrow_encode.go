@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	pb "partitiond/partitiondv1"
 )
@@ -216,8 +217,7 @@ func (e *arrowEncoder) prunedDictionary(values *array.Dictionary, need *need) (*
 	entries := values.Dictionary()
 	indexes := make([]int32, values.Len())
 	renumbered := map[int]int32{}
-	used := []arrow.Array{array.NewSlice(entries, 0, 0)}
-	defer used[0].Release()
+	var used []int
 	for row := range indexes {
 		if values.IsNull(row) {
 			continue
@@ -228,21 +228,43 @@ func (e *arrowEncoder) prunedDictionary(values *array.Dictionary, need *need) (*
 			if old < 0 || old >= entries.Len() {
 				return nil, columnError(ErrMalformedBatch, need, "an index is outside its dictionary")
 			}
-			index = int32(len(renumbered))
-			renumbered[old] = index
-			entry := array.NewSlice(entries, int64(old), int64(old+1))
-			defer entry.Release()
-			used = append(used, entry)
+			index = int32(len(used))
+			renumbered[old], used = index, append(used, old)
 		}
 		indexes[row] = index
 	}
-	// The empty slice stands in only when every row is null.
-	kept, err := join(used[min(1, len(renumbered)):], need)
+	kept, err := pick(entries, used, need)
 	if err != nil {
 		return nil, err
 	}
 	defer kept.Release()
 	return e.indexed(indexes, validity(values), kept, need)
+}
+
+// pick returns an array of some of the entries, which the caller releases.
+func pick(entries arrow.Array, positions []int, column *need) (arrow.Array, error) {
+	if len(positions) == 0 {
+		return array.NewSlice(entries, 0, 0), nil
+	}
+	// Strings are the usual entries, and joining slices costs far more for each.
+	if text, isText := entries.(*array.String); isText {
+		builder := array.NewStringBuilder(memory.NewGoAllocator())
+		builder.Reserve(len(positions))
+		for _, position := range positions {
+			if text.IsNull(position) {
+				builder.AppendNull()
+			} else {
+				builder.Append(text.Value(position))
+			}
+		}
+		return builder.NewArray(), nil
+	}
+	pieces := make([]arrow.Array, len(positions))
+	for i, position := range positions {
+		pieces[i] = array.NewSlice(entries, int64(position), int64(position+1))
+		defer pieces[i].Release()
+	}
+	return join(pieces, column)
 }
 
 // runs sends a run-end encoded array as a dictionary.

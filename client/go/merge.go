@@ -138,13 +138,14 @@ func mergeGroups(answers []*answer) []Group {
 
 // distinctGroups gives the groups without their rows, and the positions among them of each batch's.
 func distinctGroups(answers []*answer) (groups []Group, positions [][]int) {
-	groups = slices.Grow(groups, answers[0].keys.Len())
 	var known map[string]int
 	if len(answers) > 1 {
 		known = make(map[string]int, answers[0].keys.Len())
 	}
 	for _, a := range answers {
 		own := make([]int, a.keys.Len())
+		// Growing group by group would copy a long list many times over.
+		groups = slices.Grow(groups, len(own))
 		for i := range own {
 			key := a.keys.ValueString(i)
 			position, isKnown := known[key]

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import pickle
 import signal
 import struct
@@ -264,6 +265,7 @@ def test_a_silent_server_loses_the_assigner(bin_dir):
         client.assigner(BY_HASH) as assigner,
     ):
         server.process.send_signal(signal.SIGSTOP)
+        os.waitpid(server.process.pid, os.WUNTRACED)
         try:
             with pytest.raises(AssignerLostError, match="timeout"):
                 assigner.complete_table()

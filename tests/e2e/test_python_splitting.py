@@ -2,6 +2,7 @@
 
 import datetime as dt
 import json
+import pickle
 
 import numpy as np
 import pyarrow as pa
@@ -196,3 +197,8 @@ def test_messages_keep_to_their_size_when_rows_are_skewed(watched, relay, kind):
     result = watched.partition(INITIALS, pa.table({"s": pa.array(values, kind)}))
     assert result.sizes.tolist() == [5000, 20]
     assert max(map(len, relay.sent_to("Partition"))) < 1 << 20
+
+
+def test_a_result_can_be_pickled_before_it_is_read(splitting):
+    result = pickle.loads(pickle.dumps(splitting.partition(TENS, pa.table({"n": range(20)}))))
+    assert groups_of(result) == [((0,), list(range(10))), ((10,), list(range(10, 20)))]

@@ -1,5 +1,6 @@
 """Picks the needed columns out of whatever a writer holds."""
 
+import functools
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -40,7 +41,8 @@ def select(data: Any, needed: Paths) -> tuple[list[Column], int]:
     if isinstance(data, pa.RecordBatch):
         data = pa.Table.from_batches([data])
     if isinstance(data, pa.Table):
-        return _convert(data.schema.names, needed, data.column), data.num_rows
+        matches = _arrow_matches(tuple(data.schema.names), tuple(needed))
+        return [Column(name, data.column(at), below) for at, name, below in matches], data.num_rows
     if _is_frame(data, "pandas"):
         return _from_pandas(data, needed), len(data)
     if _is_frame(data, "polars"):
@@ -53,6 +55,11 @@ def select(data: Any, needed: Paths) -> tuple[list[Column], int]:
         f"cannot partition a {type(data).__name__}: "
         "give Arrow data, a pandas or Polars DataFrame, a DuckDB relation, or JSON Lines as bytes"
     )
+
+
+@functools.lru_cache(maxsize=64)
+def _arrow_matches(names: tuple[str, ...], needed: Paths) -> list[tuple[int, str, Paths]]:
+    return [(at, names[at], below) for at, below in match_names(names, needed).items()]
 
 
 def _is_frame(data: object, library: str) -> bool:

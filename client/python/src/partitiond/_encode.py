@@ -144,9 +144,9 @@ class ColumnEncoder:
         return self._array(text.lower(), len(array), [validity, offsets.data, values])
 
     def _array(self, format_text: str, length: int, buffers: list[memoryview]) -> Message:
-        message = Message().add_bytes(ArrowData.FORMAT_FIELD_NUMBER, format_text.encode())
-        message.add_number(ArrowData.LENGTH_FIELD_NUMBER, length)
-        for data in buffers:
+        lacks_bitmap = bool(buffers) and buffers[0] is _NO_BYTES
+        message = Message(_array_head(format_text, length, lacks_bitmap))
+        for data in buffers[lacks_bitmap:]:
             buffer = self._placement.message(
                 data, Buffer.DATA_FIELD_NUMBER, Buffer.IN_FILE_FIELD_NUMBER
             )
@@ -157,6 +157,12 @@ class ColumnEncoder:
         self._budget -= size
         if self._budget < 0:
             raise OverBudgetError
+
+
+@functools.lru_cache(maxsize=256)
+def _array_head(format_text: str, length: int, has_empty_bitmap: bool) -> bytes:
+    buffers = [Buffer(data=b"")] if has_empty_bitmap else []
+    return bytes(ArrowData(format=format_text, length=length, buffers=buffers).SerializeToString())
 
 
 @functools.lru_cache(maxsize=256)

@@ -96,6 +96,8 @@ def _named(batches: Iterable[Iterable[Column]]) -> dict[str, pa.ChunkedArray]:
 
 
 def _changed_columns(answers: Sequence[Answer]) -> dict[tuple[str, ...], pa.ChunkedArray]:
+    if not any(answer.reply.returned_columns for answer in answers):
+        return {}
     batches = [
         {tuple(c.path): to_array(c.column.arrow) for c in answer.reply.returned_columns}
         for answer in answers
@@ -141,13 +143,12 @@ def _summary(parts: Sequence[result_pb2.FieldSummary]) -> FieldSummary:
 
 def _merge_groups(
     answers: Sequence[Answer], first_rows: Sequence[int], index_type: np.dtype[Any]
-) -> tuple[PackedGroups, list[Indexes]]:
-    """The distinct groups, and the positions among them of each batch's groups."""
+) -> tuple[PackedGroups, Sequence[Indexes] | None]:
+    """The distinct groups, and where among them each batch's are, unless they are the same."""
     batches = [answer.reply.packed_groups for answer in answers]
     if len(batches) == 1 or not any(batch.group_count for batch in batches):
         columns, only = GroupColumns(batches[:1], None), answers[0]
-        ids: list[Indexes] = [np.arange(columns.count) for _ in batches]
-        return PackedGroups(columns, only.group_offsets, only.group_rows), ids
+        return PackedGroups(columns, only.group_offsets, only.group_rows), None
 
     # Arrow numbers distinct values as it meets them, so a group is new when it raises the maximum.
     encoded = pc.dictionary_encode(to_chunked(b.keys for b in batches).cast(pa.large_binary()))
@@ -192,11 +193,13 @@ def _order_of_runs(ids: Sequence[Indexes], group_count: int) -> tuple[Indexes, I
     return order, starts
 
 
-def _group_ids(replies: Replies, merged_ids: Sequence[Indexes]) -> Indexes:
+def _group_ids(replies: Replies, merged_ids: Sequence[Indexes] | None) -> Indexes:
+    given = [np.frombuffer(reply.packed_groups.group_ids, np.uint32) for reply in replies]
+    if merged_ids is None:
+        return np.concatenate(given)
     merged = []
-    for reply, ids in zip(replies, merged_ids, strict=True):
+    for own, ids in zip(given, merged_ids, strict=True):
         # A bad row's id is past every group, so it picks the entry added at the end.
         lookup = np.append(ids, NO_GROUP).astype(np.uint32)
-        given = np.frombuffer(reply.packed_groups.group_ids, np.uint32)
-        merged.append(lookup[np.minimum(given, len(ids))])
+        merged.append(lookup[np.minimum(own, len(ids))])
     return np.concatenate(merged)
