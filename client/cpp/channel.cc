@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "partitiond/base/error.h"
+#include "partitiond/client/send_buffer.h"
 #include "partitiond/client/tls_files.h"
 
 namespace partitiond::client {
@@ -26,6 +27,8 @@ namespace {
 using google::protobuf::MessageLite;
 using std::chrono::milliseconds;
 using std::chrono::system_clock;
+
+constexpr std::string_view kUnixScheme = "unix:";
 
 system_clock::time_point ForGrpc(Deadline deadline) {
   return system_clock::now() + (deadline - Deadline::clock::now());
@@ -53,6 +56,7 @@ grpc::ChannelArguments TunedArguments(const std::string& address, const ClientOp
   arguments.SetInt(GRPC_ARG_SERVICE_CONFIG_DISABLE_RESOLUTION, 1);
   // gRPC's own retries keep a message after its write is done, when its memory is the caller's.
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+  arguments.SetInt(GRPC_ARG_ENABLE_CHANNELZ, 0);
   // A sidecar comes back within moments; the default pause grows to two minutes.
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
@@ -203,9 +207,10 @@ class GrpcStream final : public ChannelStream {
 
 class GrpcChannel final : public Channel {
  public:
-  GrpcChannel(std::shared_ptr<grpc::Channel> channel, ClientOptions options,
-              std::unique_ptr<Exchange> exchange)
-      : options_(std::move(options)),
+  GrpcChannel(std::string_view address, std::shared_ptr<grpc::Channel> channel,
+              ClientOptions options, std::unique_ptr<Exchange> exchange)
+      : socket_path_(address.starts_with(kUnixScheme) ? address.substr(kUnixScheme.size()) : ""),
+        options_(std::move(options)),
         exchange_(std::move(exchange)),
         channel_(std::move(channel)),
         stub_(channel_) {}
@@ -254,12 +259,17 @@ class GrpcChannel final : public Channel {
            channel_->WaitForStateChange(state, ForGrpc(deadline))) {
       state = channel_->GetState(true);
     }
-    if (state == GRPC_CHANNEL_READY) ever_connected_ = true;
+    const bool connected = state == GRPC_CHANNEL_READY;
+    if (connected) ever_connected_ = true;
+    if (!was_connected_.exchange(connected) && connected && !socket_path_.empty())
+      EnlargeSendBuffers(socket_path_);
   }
 
+  std::string socket_path_;  // empty for TCP
   ClientOptions options_;
   std::unique_ptr<Exchange> exchange_;  // may be null
   std::atomic<bool> ever_connected_ = false;
+  std::atomic<bool> was_connected_ = false;  // at the last call
   std::shared_ptr<grpc::Channel> channel_;
   grpc::GenericStub stub_;
 };
@@ -273,7 +283,7 @@ absl::StatusOr<std::shared_ptr<Channel>> Channel::Open(const std::string& addres
   PARTITIOND_ASSIGN_OR_RETURN(const auto credentials, Credentials(options));
   std::unique_ptr<Exchange> exchange;
   if (!options.exchange_dir.empty()) {
-    if (!address.starts_with("unix:")) {
+    if (!address.starts_with(kUnixScheme)) {
       return Error(
           Reason::kInvalidRequest,
           fmt::format("an exchange directory needs a unix: address, not {}", Quoted(address)));
@@ -281,8 +291,8 @@ absl::StatusOr<std::shared_ptr<Channel>> Channel::Open(const std::string& addres
     PARTITIOND_ASSIGN_OR_RETURN(exchange, Exchange::Open(options.exchange_dir));
   }
   return std::make_shared<GrpcChannel>(
-      grpc::CreateCustomChannel(address, credentials, TunedArguments(address, options)), options,
-      std::move(exchange));
+      address, grpc::CreateCustomChannel(address, credentials, TunedArguments(address, options)),
+      options, std::move(exchange));
 }
 
 }  // namespace partitiond::client

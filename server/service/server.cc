@@ -140,6 +140,7 @@ class RunningServer final : public Server {
       return Warn(fmt::format("closing new connections: {} are open (--max-connections)",
                               settings_.max_connections));
     }
+    if (door.is_unix) EnlargeSendBuffer(peer);
     connections_.Add(peer.get());
     grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
     connection.fd = peer.Release();

@@ -2,6 +2,7 @@
 
 #include <grpc/grpc.h>
 #include <grpcpp/resource_quota.h>
+#include <sys/socket.h>
 
 namespace partitiond::server {
 namespace {
@@ -40,6 +41,12 @@ void ConfigureTransport(const Settings& settings, grpc::ServerBuilder& builder) 
   builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, kStreamWindowBytes);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_WRITE_BUFFER_SIZE, kFrameBytes);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
+}
+
+void EnlargeSendBuffer(const net::Descriptor& connection) {
+  constexpr int kBytes = 256 << 10;  // which the kernel doubles
+  setsockopt(connection.get(), SOL_SOCKET, SO_SNDBUF, &kBytes, sizeof(kBytes));
 }
 
 }  // namespace partitiond::server

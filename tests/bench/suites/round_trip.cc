@@ -5,6 +5,7 @@
 #include <grpcpp/impl/service_type.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 #include <chrono>
@@ -16,6 +17,7 @@
 #include "partitiond/client/client.h"
 #include "partitiond/client/spec.h"
 #include "partitiond/client/table.h"
+#include "partitiond/net/listener.h"
 #include "partitiond/service/heap.h"
 #include "partitiond/service/transport.h"
 #include "worker.h"
@@ -142,15 +144,26 @@ class BareServer : public Job, grpc::Service {
                }));
     grpc::ServerBuilder builder;
     server::ConfigureTransport({}, builder);
-    builder.AddListeningPort(BareAddress(setting), grpc::InsecureServerCredentials());
+    acceptor_ = builder.experimental().AddExternalConnectionAcceptor(
+        grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
+        grpc::InsecureServerCredentials());
     server_ = builder.RegisterService(this).BuildAndStart();
+    listener_ = ValueOrThrow(net::Listener::Open(BareAddress(setting), 0600));
+    listener_->Start(SOCK_NONBLOCK, [this](net::Descriptor peer) {
+      server::EnlargeSendBuffer(peer);
+      grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
+      connection.fd = peer.Release();
+      acceptor_->HandleNewConnection(&connection);
+    });
   }
 
   void Run() override {}
   std::vector<std::int32_t> Answer() const override { return {}; }
 
  private:
+  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor_;
   std::unique_ptr<grpc::Server> server_;
+  std::unique_ptr<net::Listener> listener_;
 };
 
 // Health checks and calls by turns. Its answer is the nanoseconds that each took.
