@@ -84,8 +84,12 @@ func bufferRange(values arrow.Array, index, start, length int) []byte {
 	return buffer.Bytes()[start : start+length]
 }
 
+// validity counts for itself. An array's NullN stores its count, which would be a race on a
+// dictionary that overlapping messages share.
 func validity(values arrow.Array) []byte {
-	if values.NullN() == 0 {
+	bitmap := values.NullBitmapBytes()
+	if values.Data().NullN() == 0 || len(bitmap) == 0 ||
+		bitutil.CountSetBits(bitmap, values.Data().Offset(), values.Len()) == values.Len() {
 		return nil
 	}
 	return bits(values, 0)
