@@ -132,6 +132,7 @@ def test_cancelled_batches_are_not_worked_on(bin_dir):
 )
 def test_a_silent_client_gives_way_to_others(bin_dir, method, hog):
     flags = ("--max-batch-memory", "56MiB", "--max-working-memory", "56MiB")
+    flags += ("--max-spec-bytes", "21MiB")
     batch = raw.blank_rows(4_000_000)
     options = {"read": {"may_be_absent": ["x" * 20 * MIB]}}
     with serving(bin_dir, *flags, "--max-stall-seconds", "2") as (server, channel):
