@@ -10,10 +10,12 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import partitiond.iceberg
 import pyarrow as pa
 import pytest
 from grouping import group_by, groups_of
 from harness import PATIENCE_SECONDS, free_port, start_server
+from iceberg_tables import create_table, data_files
 from partitiond import (
     AsyncClient,
     BadRowError,
@@ -23,6 +25,7 @@ from partitiond import (
     IcebergSpec,
     PaimonSpec,
 )
+from pyiceberg.types import LongType
 from relay import start_relay
 
 ROWS = 40_000
@@ -135,6 +138,14 @@ def test_an_assigner_goes_through_a_file(client, relay):
         assigner.complete_table()
         (group,) = assigner.assign(rows)
     assert (group.bucket, group.rows.tolist()) == (3, list(range(ROWS)))
+    assert largest_message(relay) < SMALL_MESSAGE
+
+
+def test_an_iceberg_append_goes_through_a_file(client, relay, tmp_path):
+    table = create_table(tmp_path, {"n": LongType()}, ["truncate[10] n"])
+    partitiond.iceberg.append(client, table, TABLE)
+    counts = {file.partition[0]: file.record_count for file in data_files(table)}
+    assert counts == {tens: len(rows) for (tens,), rows in tens_of(NUMBERS)}
     assert largest_message(relay) < SMALL_MESSAGE
 
 
