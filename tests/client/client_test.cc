@@ -399,9 +399,14 @@ TEST_F(ExchangeTest, AFileIsNotReusedAfterATimeout) {
   EXPECT_THAT(Files(), ElementsAre());
 }
 
+// A forked child has none of its parent's threads, whose memory would look leaked.
+bool in_forked_child = false;
+extern "C" int __lsan_is_turned_off() { return in_forked_child ? 1 : 0; }
+
 TEST_F(ExchangeTest, AChildRemovesOnlyItsOwnFilesAtExit) {
   const auto files = Files();
   const auto open_and_exit = [&] {
+    in_forked_child = true;
     const auto exchange = Exchange::Open(directory_);
     std::exit(Files().size() == 2 ? 0 : 1);
   };
