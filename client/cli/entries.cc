@@ -18,7 +18,7 @@ namespace {
 namespace json = simdjson::ondemand;
 
 // Room for a bucket of twice Paimon's default size.
-constexpr std::size_t kMaxLineBytes = 64 << 20;
+constexpr std::size_t kMaxEntryBytes = 64 << 20;
 
 absl::Status Malformed(std::string cause) {
   return Error(Reason::kInvalidRequest, std::move(cause));
@@ -87,7 +87,7 @@ absl::Status Parse(json::parser& parser, std::string_view line, const EntryForm&
 
 absl::Status ReadEntries(InputFile file, const EntryForm& form, std::size_t batch_bytes,
                          absl::FunctionRef<absl::Status(std::span<Entry>)> take) {
-  LineReader reader(std::move(file), batch_bytes, kMaxLineBytes);
+  LineReader reader(std::move(file), batch_bytes, kMaxEntryBytes);
   json::parser parser;
   for (Lines lines;;) {
     if (const absl::Status read = reader.Next(lines); !read.ok()) {

@@ -12,7 +12,7 @@
 namespace partitiond::client {
 namespace {
 
-using Request = v1::AssignBucketsRequest;
+using AssignRequest = v1::AssignBucketsRequest;
 
 WireMessage Field(int number, WireMessage body) {
   WireMessage message;
@@ -38,7 +38,7 @@ AssignStream::~AssignStream() = default;
 
 // There is no index to lose yet, so this step alone may take a new call.
 absl::Status AssignStream::Open(const v1::OpenAssigner& open) {
-  const WireMessage request = Field(Request::kOpenFieldNumber, WireMessage(open));
+  const WireMessage request = Field(AssignRequest::kOpenFieldNumber, WireMessage(open));
   for (Attempts attempts(channel_->options());;) {
     call_ =
         channel_->OpenStream("/partitiond.v1.PartitionService/AssignBuckets", attempts.deadline());
@@ -93,12 +93,13 @@ absl::Status AssignStream::LoadPart(std::string_view partition_json, std::int32_
 
 // A caller that went on without the part could declare half an index complete.
 absl::Status AssignStream::Load(WireMessage load, Parcel* parcel) {
-  absl::Status status = Step(Request::kLoadFieldNumber, std::move(load), parcel).status();
+  absl::Status status = Step(AssignRequest::kLoadFieldNumber, std::move(load), parcel).status();
   return status.ok() || !alive() ? status : End(std::move(status));
 }
 
 absl::StatusOr<Assignment> AssignStream::Assign(const Batch& batch) {
-  PARTITIOND_ASSIGN_OR_RETURN(Response response, StepWithBatch(Request::kAssignFieldNumber, batch));
+  PARTITIOND_ASSIGN_OR_RETURN(Response response,
+                              StepWithBatch(AssignRequest::kAssignFieldNumber, batch));
   if (response.has_missing()) return Assignment(std::move(*response.mutable_missing()));
   if (!response.has_result()) return End(WrongAnswer());
   // The index has taken the batch, so the stream cannot go on without its answer.
@@ -110,7 +111,7 @@ absl::StatusOr<Assignment> AssignStream::Assign(const Batch& batch) {
 
 absl::StatusOr<std::vector<std::int32_t>> AssignStream::Route(const Batch& batch) {
   PARTITIOND_ASSIGN_OR_RETURN(const Response response,
-                              StepWithBatch(Request::kRouteFieldNumber, batch));
+                              StepWithBatch(AssignRequest::kRouteFieldNumber, batch));
   auto assigners = ReadIndexes(response.assigners());
   if (!assigners.ok() || assigners->size() != CountRows(batch)) return End(WrongAnswer());
   return assigners;
@@ -119,7 +120,7 @@ absl::StatusOr<std::vector<std::int32_t>> AssignStream::Route(const Batch& batch
 absl::StatusOr<Checkpoint> AssignStream::TakeCheckpoint() {
   for (;;) {
     PARTITIOND_ASSIGN_OR_RETURN(const Response response,
-                                Step(Request::kCheckpointFieldNumber, WireMessage()));
+                                Step(AssignRequest::kCheckpointFieldNumber, WireMessage()));
     if (!response.has_checkpoint()) return End(WrongAnswer());
     const v1::CheckpointChunk& chunk = response.checkpoint();
     checkpoint_.id = chunk.checkpoint_id();
@@ -132,7 +133,7 @@ absl::StatusOr<Checkpoint> AssignStream::TakeCheckpoint() {
 }
 
 absl::Status AssignStream::Confirm(const v1::ConfirmCommit& commit) {
-  return Step(Request::kConfirmFieldNumber, WireMessage(commit)).status();
+  return Step(AssignRequest::kConfirmFieldNumber, WireMessage(commit)).status();
 }
 
 absl::Status AssignStream::Finish() {
@@ -154,7 +155,7 @@ absl::StatusOr<AssignStream::Response> AssignStream::Step(int step_field, WireMe
   if (!alive()) return end_;
   const WireMessage step = Field(step_field, std::move(body));
   for (Attempts attempts(channel_->options());;) {
-    Request flag;
+    AssignRequest flag;
     flag.set_after_refusal(after_refusal_);
     WireMessage request = step;
     request.AddFields(flag);

@@ -1,21 +1,18 @@
 #include "partitiond/column/names.h"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <numeric>
-#include <utility>
-#include <vector>
-
-#include "partitiond/base/error.h"
-
 #include <absl/strings/ascii.h>
+#include <fmt/core.h>
 #include <unicase.h>
 
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "partitiond/base/error.h"
 
 namespace partitiond {
 namespace {

@@ -25,16 +25,16 @@ InputColumn InputNamed(std::string_view name, std::string_view columns) {
 }
 
 // Lists in brackets, and structs in parentheses.
-std::string Spelled(const Values& values, std::uint32_t row) {
+std::string SpelledNested(const Values& values, std::uint32_t row) {
   if (values.IsNull(row)) return "null";
   if (values.shape() == Shape::kLeaf) return JsonOf(values.column()).at(row);
   Texts parts;
   if (values.shape() == Shape::kStruct) {
-    for (const Values& field : values.fields()) parts.push_back(Spelled(field, row));
+    for (const Values& field : values.fields()) parts.push_back(SpelledNested(field, row));
     return fmt::format("({})", fmt::join(parts, ","));
   }
   for (std::uint32_t at = values.ranges()[row].begin; at < values.ranges()[row].end; ++at) {
-    parts.push_back(Spelled(values.elements(), at));
+    parts.push_back(SpelledNested(values.elements(), at));
   }
   return fmt::format("[{}]", fmt::join(parts, ","));
 }
@@ -50,7 +50,7 @@ Texts ReadInputs(const std::vector<InputColumn>& inputs, const Batch& batch,
     Texts parts;
     for (const Conformed& column : read->columns) {
       EXPECT_EQ(column.AsValues().size(), texts.size());
-      parts.push_back(Spelled(column.AsValues(), row));
+      parts.push_back(SpelledNested(column.AsValues(), row));
     }
     texts[row] = read->bad_rows.Contains(row)
                      ? fmt::format("!{}", read->bad_rows.faults().at(row).cause)
@@ -115,9 +115,9 @@ TEST(NestedJson, MapsHaveThreeForms) {
 }
 
 TEST(NestedJson, OneKeyCanFeedSeveralInputs) {
-  constexpr std::string_view kColumns = "s struct<n int, t string[]>";
+  constexpr std::string_view kNestedColumns = "s struct<n int, t string[]>";
   EXPECT_THAT(
-      ReadInputs({InputNamed("s.t", kColumns), InputNamed("s", kColumns),
+      ReadInputs({InputNamed("s.t", kNestedColumns), InputNamed("s", kNestedColumns),
                   InputNamed("s.n", "s struct<n string>"), InputNamed("S.N", "S struct<N double>")},
                  JsonBatch{R"({"s": {"t": ["\u0078"], "n": "7"}})"
                            "\n"

@@ -114,51 +114,51 @@ TEST(PaimonFixed, BadSchemasSayWhyAndKeepSecrets) {
               HasSubstr("max-buckets"));
 }
 
-struct Row {
+struct KeyRow {
   int a;
   double b;
   int c;
 };
 
-struct Filter {
+struct KeyFilter {
   std::string json;
-  std::function<bool(const Row&)> matches;
+  std::function<bool(const KeyRow&)> matches;
 };
 
-Filter RandomFilter(std::mt19937& random, int depth) {
+KeyFilter RandomKeyFilter(std::mt19937& random, int depth) {
   const int choice = random() % (depth > 0 ? 10 : 4);
   if (choice == 4) {
-    const Filter child = RandomFilter(random, depth - 1);
+    const KeyFilter child = RandomKeyFilter(random, depth - 1);
     return {fmt::format(R"({{"type":"not","child":{}}})", child.json), std::not_fn(child.matches)};
   }
   if (choice > 4) {
-    const Filter left = RandomFilter(random, depth - 1);
-    const Filter right = RandomFilter(random, depth - 1);
+    const KeyFilter left = RandomKeyFilter(random, depth - 1);
+    const KeyFilter right = RandomKeyFilter(random, depth - 1);
     return {fmt::format(R"({{"type":"{}","left":{},"right":{}}})", choice == 5 ? "or" : "and",
                         left.json, right.json),
-            [=](const Row& row) {
+            [=](const KeyRow& row) {
               return choice == 5 ? left.matches(row) || right.matches(row)
                                  : left.matches(row) && right.matches(row);
             }};
   }
   const char column = "aabbc"[random() % 5];
-  const auto value = [column](const Row& row) {
+  const auto value = [column](const KeyRow& row) {
     return column == 'a' ? row.a : column == 'b' ? row.b : row.c;
   };
   const int x = random() % 4;
   const int y = random() % 4;
   if (choice == 0)
     return {fmt::format(R"({{"type":"lt","term":"{}","value":{}}})", column, x),
-            [=](const Row& row) { return value(row) < x; }};
+            [=](const KeyRow& row) { return value(row) < x; }};
   if (choice == 1)
     return {fmt::format(R"({{"type":"eq","term":"{}","value":{}}})", column, x),
-            [=](const Row& row) { return value(row) == x; }};
+            [=](const KeyRow& row) { return value(row) == x; }};
   return {fmt::format(R"({{"type":"in","term":"{}","values":[{},{}]}})", column, x, y),
-          [=](const Row& row) { return value(row) == x || value(row) == y; }};
+          [=](const KeyRow& row) { return value(row) == x || value(row) == y; }};
 }
 
 TEST(PaimonSkipping, NeverDropsABucketThatHoldsAMatch) {
-  std::vector<Row> rows;
+  std::vector<KeyRow> rows;
   std::string lines;
   for (int a = 0; a < 4; ++a) {
     for (const double b : {-0.0, 0.0, 1.0, 2.0, 3.0}) {
@@ -179,7 +179,7 @@ TEST(PaimonSkipping, NeverDropsABucketThatHoldsAMatch) {
     const PartitionResult placed = plan->Partition(JsonBatch{lines}, {.group_ids = true}).value();
     int pruned = 0;
     for (int round = 0; round < 600; ++round) {
-      const Filter filter = RandomFilter(random, 3);
+      const KeyFilter filter = RandomKeyFilter(random, 3);
       const Projection projection = plan->Project(filter.json).value();
       if (!projection.buckets) continue;
       ++pruned;

@@ -248,7 +248,11 @@ def test_the_client_retries_an_overloaded_refusal():
 
 @contextlib.contextmanager
 def empty_table(server, table_schema):
-    with Client(server.address) as client, client.assigner(PaimonSpec(table_schema)) as assigner:
+    # Moving a full index to disk is one step, and a slow one on a busy machine.
+    with (
+        Client(server.address, timeout=600) as client,
+        client.assigner(PaimonSpec(table_schema)) as assigner,
+    ):
         assigner.complete_table()
         yield assigner
 

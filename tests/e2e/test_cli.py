@@ -236,12 +236,17 @@ def test_control_characters_are_escaped(ctl, output):
         assert printed(done)[0]["partition"] == {"s": text}
 
 
-def test_output_that_cannot_be_written_is_an_error(ctl):
+def test_output_that_cannot_be_written_is_an_error(ctl, bin_dir, server):
+    def with_closed(redirection, *words):
+        command = [bin_dir / "partitionctl", *words, "--server", server.address]
+        shell = ["sh", "-c", f'exec "$@" {redirection}', "sh"]
+        return subprocess.run([*shell, *command], capture_output=True, text=True)
+
     with open("/dev/full", "w") as full:
         done = ctl("health", stdout=full)
     assert (done.returncode, "No space left" in done.stderr) == (2, True)
-    assert_fails(ctl("health", preexec_fn=lambda: os.close(1)), 2, "cannot write the output")
-    assert_fails(ctl("partition", *BY_ID, preexec_fn=lambda: os.close(0)), 2, "standard input")
+    assert_fails(with_closed(">&-", "health"), 2, "cannot write the output")
+    assert_fails(with_closed("<&-", "partition", *BY_ID), 2, "standard input")
 
 
 def test_progress_shows_on_a_terminal_and_is_erased(bin_dir, server):

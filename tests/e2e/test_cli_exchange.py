@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import stat
 import subprocess
 
@@ -95,11 +94,10 @@ def test_only_the_files_of_killed_clients_are_swept(bin_dir, ctl, directory, env
     assert list(directory.iterdir()) == [directory / "other"]
 
 
-def test_a_file_size_limit_sends_the_batch_in_the_message(ctl, server, environment):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
-
-    assert printed(ctl(*PARTITION, rows=LINES, env=environment, preexec_fn=limit)) == GROUPS
+def test_a_file_size_limit_sends_the_batch_in_the_message(bin_dir, server, environment):
+    command = ["prlimit", "--fsize=4096", bin_dir / "partitionctl", *PARTITION]
+    done = subprocess.run(command, input=LINES, env=environment, capture_output=True, text=True)
+    assert printed(done) == GROUPS
     assert raw.metric(server, EXCHANGED) == 0
 
 

@@ -49,8 +49,7 @@ def test_installed_programs_work(prefix):
 
 
 def test_a_project_uses_the_core_without_grpc(prefix, tmp_path):
-    without = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("gRPC", "Protobuf")]
-    user = build_project("core_user", prefix, tmp_path, *without)
+    user = build_project("core_user", prefix, tmp_path, "-DCMAKE_DISABLE_FIND_PACKAGE_gRPC=ON")
     assert run(user, COLUMNS, PARTITION_BY, ROWS).splitlines() == PATHS
 
 

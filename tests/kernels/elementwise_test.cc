@@ -12,20 +12,20 @@ PARTITIOND_ON_EACH_TARGET(ElementwiseTest);
 // Each value of `ascending` is above the one before it.
 template <class T>
 void ExpectRelations(const std::vector<T>& ascending) {
-  constexpr std::size_t kRows = 150;
+  constexpr std::size_t kPairRows = 150;
   const std::size_t count = ascending.size();
-  std::vector<T> lefts(kRows);
-  std::vector<T> rights(kRows);
-  for (std::size_t row = 0; row < kRows; ++row) {
+  std::vector<T> lefts(kPairRows);
+  std::vector<T> rights(kPairRows);
+  for (std::size_t row = 0; row < kPairRows; ++row) {
     lefts[row] = ascending[row % count];
     rights[row] = ascending[row / count % count];
   }
-  std::vector<std::uint8_t> answers(kRows);
+  std::vector<std::uint8_t> answers(kPairRows);
   for (const bool is_order : {false, true}) {
     for (const bool negates : {false, true}) {
       const auto expect = [&](std::span<const T> as, std::span<const T> bs) {
         RelateEach(is_order, negates, as, bs, answers);
-        for (std::size_t row = 0; row < kRows; ++row) {
+        for (std::size_t row = 0; row < kPairRows; ++row) {
           const std::size_t a = row % as.size() % count;
           const std::size_t b = row % bs.size() / count % count;
           ASSERT_EQ(answers[row], (is_order ? a < b : a == b) != negates) << row;

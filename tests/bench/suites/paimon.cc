@@ -15,7 +15,7 @@
 namespace partitiond::bench {
 namespace {
 
-constexpr std::size_t kBatchRows = 65'536;
+constexpr std::size_t kKeysPerBatch = 65'536;
 
 template <class T>
 std::string_view BytesOf(std::span<const T> values) {
@@ -100,9 +100,9 @@ class Bucket : public Job {
   Column buckets_;
 };
 
-class PartitionInCore : public Job {
+class BucketInCore : public Job {
  public:
-  explicit PartitionInCore(const Setting& setting)
+  explicit BucketInCore(const Setting& setting)
       : input_(setting), batch_(input_.Rows(0, input_.ids.size())) {}
 
   void Run() override { result_ = ValueOrThrow(input_.plan->Partition(batch_, {})); }
@@ -116,9 +116,9 @@ class PartitionInCore : public Job {
   PartitionResult result_;
 };
 
-class PartitionOverGrpc : public Job {
+class BucketOverGrpc : public Job {
  public:
-  explicit PartitionOverGrpc(const Setting& setting)
+  explicit BucketOverGrpc(const Setting& setting)
       : input_(setting), client_(ValueOrThrow(client::Client::Connect(setting.server))) {
     spec_.mutable_paimon_schema()->set_json(input_.schema);
     options_.set_packed(true);
@@ -165,8 +165,8 @@ class Assign : public Job {
     const std::unique_ptr<Assigner> assigner = ValueOrThrow(input_.plan->OpenAssigner({}, room));
     ThrowIfError(assigner->Load({.complete_table = true}));
     written_ = 0;
-    for (std::size_t first = 0; first < input_.ids.size(); first += kBatchRows) {
-      const Batch batch = input_.Rows(first, std::min(kBatchRows, input_.ids.size() - first));
+    for (std::size_t first = 0; first < input_.ids.size(); first += kKeysPerBatch) {
+      const Batch batch = input_.Rows(first, std::min(kKeysPerBatch, input_.ids.size() - first));
       ThrowIfError(assigner->Assign(batch, [&](const Assignment& assignment) {
         Record(std::get<PartitionResult>(assignment));
         return absl::OkStatus();
@@ -201,8 +201,8 @@ class Assign : public Job {
 
 Jobs PaimonJobs() {
   return {{"paimon-bucket", Make<Bucket>},
-          {"paimon-partition", Make<PartitionInCore>},
-          {"paimon-partition-grpc", Make<PartitionOverGrpc>},
+          {"paimon-partition", Make<BucketInCore>},
+          {"paimon-partition-grpc", Make<BucketOverGrpc>},
           {"paimon-assign", Make<Assign<1024>>},
           {"paimon-assign-in-256-mib", Make<Assign<256>>}};
 }
