@@ -1,6 +1,9 @@
 #include "partitiond/service/call.h"
 
 #include <fmt/core.h>
+#include <grpc/grpc.h>
+#include <grpcpp/support/async_stream.h>
+#include <grpcpp/support/async_unary_call.h>
 #include <grpcpp/support/proto_buffer_reader.h>
 #include <spdlog/spdlog.h>
 
@@ -21,10 +24,10 @@ using grpc::ByteBuffer;
 // A call that holds no more than this costs about as much as any open call, so it is not evicted.
 constexpr std::size_t kTrivialBytes = std::size_t{16} << 10;
 
-// The longest that a job may keep one of gRPC's threads before it has to start again on a worker.
+// The longest that a job may keep a service thread before it has to start again on a worker.
 constexpr std::chrono::milliseconds kInlinePatience(10);
 
-enum class Thread : std::uint8_t { kGrpcForSmall, kGrpcWhileIdle, kWorker };
+enum class Thread : std::uint8_t { kOnDuty, kAside, kWorker };
 
 absl::Status Overloaded(std::size_t allowed, std::string_view what, std::string limit) {
   return Error(
@@ -45,15 +48,12 @@ ByteBuffer ToByteBuffer(Vector<char> bytes) {
 }
 
 // Takes a call's messages, one at a time, to the handler.
-class Call : public Roster::Member {
+class Call : public Rpc, public Roster::Member {
  public:
-  Call(Route& route, grpc::CallbackServerContext& context) : route_(route), context_(context) {
-    route_.metrics.CallStarted();
-  }
-  virtual ~Call() = default;
+  explicit Call(Route& route) : route_(route) {}
 
   void EvictIfStalled(Clock::time_point cutoff) override {
-    if (reply_unread_since_.load() <= cutoff) context_.TryCancel();
+    if (reply_unread_since_.load() <= cutoff) context().TryCancel();
   }
 
  protected:
@@ -61,19 +61,24 @@ class Call : public Roster::Member {
   const Settings& settings() const { return backend().handler.settings(); }
   const CallState& state() const { return state_; }
 
-  // Every call and health check shares gRPC's few threads, so they do only small jobs.
-  std::optional<Outcome> AnswerIfSmall(ByteBuffer& request) {
+  void CountStart() {
+    started_ = Clock::now();
+    route_.metrics.CallStarted();
+  }
+
+  // Every call and health check shares the few threads on duty, so they do only small jobs.
+  std::optional<Outcome> AnswerIfSmall() {
     received_ = Clock::now();
-    route_.metrics.MessageReceived(request.Length());
-    Outcome outcome = Attempt(request, Thread::kGrpcForSmall);
+    route_.metrics.MessageReceived(request().Length());
+    Outcome outcome = Attempt(Thread::kOnDuty);
     file_bytes_ = outcome.file_bytes;
     if (outcome.deferred) return std::nullopt;
     return Recorded(std::move(outcome));
   }
 
   // For a request that is not small. Leads to one OnAnswer, on any thread.
-  void AnswerLarge(ByteBuffer& request) {
-    const std::size_t size = request.Length();
+  void AnswerLarge() {
+    const std::size_t size = request().Length();
     const auto deliver = [this, size](Outcome outcome) {
       backend().in_flight_bytes -= size;
       OnAnswer(Recorded(std::move(outcome)));
@@ -84,14 +89,18 @@ class Call : public Roster::Member {
       return deliver({.status = Overloaded(settings().max_in_flight_bytes, "bytes in flight",
                                            "max-in-flight-bytes")});
     }
-    const auto job = [this, &request, deliver] { deliver(Attempt(request, Thread::kWorker)); };
-    // gRPC has at least two threads, so it can spare one, which saves a lone writer two hand-overs.
+    // Staying on this thread saves a lone writer the wait for a worker to wake.
     const bool is_middling = size + file_bytes_ > settings().max_inline_bytes &&
                              size + file_bytes_ <= settings().max_idle_inline_bytes;
     Outcome here{.deferred = true};
-    if (is_middling)
-      backend().pool.RunHereIfIdle([&] { here = Attempt(request, Thread::kGrpcWhileIdle); });
+    if (is_middling) {
+      backend().pool.RunHereIfIdle(
+          [&] { route_.service.StepAside([&] { here = Attempt(Thread::kAside); }); });
+    }
     if (!here.deferred) return deliver(std::move(here));
+    const auto job = [this, deliver, alive = shared_from_this()] {
+      deliver(Attempt(Thread::kWorker));
+    };
     switch (backend().pool.Submit(job)) {
       case WorkerPool::Admission::kQueued:
         return;
@@ -105,7 +114,6 @@ class Call : public Roster::Member {
     }
   }
 
-  // The call may be gone as soon as this starts its next operation.
   virtual void OnAnswer(Outcome outcome) = 0;
 
   void ReplyOffered() { reply_unread_since_ = Clock::now(); }
@@ -121,12 +129,12 @@ class Call : public Roster::Member {
   absl::Status Interruption() const {
     // gRPC notices a deadline only when one of its threads is free.
     const bool gone =
-        context_.IsCancelled() || context_.deadline() <= std::chrono::system_clock::now();
+        is_over() || context().deadline() <= std::chrono::system_clock::now();
     return gone ? Abandoned() : absl::OkStatus();
   }
 
   absl::Status Abandoned() const {
-    return context_.deadline() <= std::chrono::system_clock::now()
+    return context().deadline() <= std::chrono::system_clock::now()
                ? absl::DeadlineExceededError("the deadline passed")
                : absl::CancelledError("the call was cancelled");
   }
@@ -146,13 +154,13 @@ class Call : public Roster::Member {
   }
 
  private:
-  Outcome Attempt(ByteBuffer& request, Thread thread) {
-    const bool only_if_small = thread == Thread::kGrpcForSmall;
-    grpc::ProtoBufferReader reader(&request);
+  Outcome Attempt(Thread thread) {
+    const bool only_if_small = thread == Thread::kOnDuty;
+    grpc::ProtoBufferReader reader(&request());
     return backend().handler.Answer(
         route_.method, state_,
         {.bytes = reader,
-         .size = request.Length(),
+         .size = request().Length(),
          .only_if_small = only_if_small,
          .patience = thread == Thread::kWorker ? std::nullopt : std::optional(kInlinePatience),
          .interruption =
@@ -160,7 +168,7 @@ class Call : public Roster::Member {
                if (!only_if_small) backend().heap.TrimIfNeeded();
                return Interruption();
              },
-         .is_from_unix_socket = [this] { return context_.peer().starts_with("unix:"); },
+         .is_from_unix_socket = [this] { return context().peer().starts_with("unix:"); },
          .lend =
              only_if_small || settings().workers < 2
                  ? WorkScope::Lend()
@@ -179,74 +187,63 @@ class Call : public Roster::Member {
   }
 
   Route& route_;
-  grpc::CallbackServerContext& context_;
   CallState state_;
-  const Clock::time_point started_ = Clock::now();
+  Clock::time_point started_;
   Clock::time_point received_;
   std::size_t file_bytes_ = 0;  // of the message that was last received
   std::atomic<Clock::time_point> reply_unread_since_ = Clock::time_point::max();
 };
 
-class UnaryCall final : Call, grpc::ServerUnaryReactor {
+class UnaryCall final : public Call {
  public:
-  static grpc::ServerUnaryReactor* Start(Route& route, grpc::CallbackServerContext& context,
-                                         const ByteBuffer& request, ByteBuffer& reply) {
-    auto* call = new UnaryCall(route, context, request, reply);
-    std::optional<Outcome> outcome = call->AnswerAtOnce();
-    if (outcome && (!outcome->reply || outcome->reply->size() <= kTrivialBytes)) {
-      // Only the default reactor ends a call without a hop to another thread.
-      grpc::ServerUnaryReactor* reactor = context.DefaultReactor();
-      call->FinishOn(*reactor, *std::move(outcome));
-      delete call;
-      return reactor;
-    }
-    route.backend.roster.Join(*call);
-    if (outcome) {
-      call->OnAnswer(*std::move(outcome));
-    } else {
-      call->AnswerLarge(call->request_);
-    }
-    return call;
+  using Call::Call;
+  ~UnaryCall() override {
+    if (on_roster_) backend().roster.Leave(*this);
   }
 
  private:
-  // gRPC would hold the request until the reply has been read, so this takes it away.
-  UnaryCall(Route& route, grpc::CallbackServerContext& context, const ByteBuffer& request,
-            ByteBuffer& reply)
-      : Call(route, context), reply_(reply) {
-    request_.Swap(const_cast<ByteBuffer*>(&request));
-  }
+  Responder& responder() override { return writer_; }
 
-  std::optional<Outcome> AnswerAtOnce() {
-    if (backend().roster.draining()) return Outcome{.status = Stopping()};
-    if (request_.Valid()) return AnswerIfSmall(request_);
-    return Outcome{.status = absl::CancelledError("the call ended before its request came")};
-  }
-
-  void FinishOn(grpc::ServerUnaryReactor& reactor, Outcome outcome) {
-    request_.Clear();
-    if (outcome.reply) ToByteBuffer(*std::move(outcome.reply)).Swap(&reply_);
-    reactor.Finish(Conclude(outcome.status));
+  void OnStart() override {
+    CountStart();
+    std::optional<Outcome> outcome =
+        backend().roster.draining() ? Outcome{.status = Stopping()} : AnswerIfSmall();
+    on_roster_ = !outcome || (outcome->reply && outcome->reply->size() > kTrivialBytes);
+    if (on_roster_) backend().roster.Join(*this);
+    if (outcome) {
+      OnAnswer(*std::move(outcome));
+    } else {
+      AnswerLarge();
+    }
   }
 
   void OnAnswer(Outcome outcome) override {
+    request().Clear();
+    const grpc::Status status = Conclude(outcome.status);
+    if (!outcome.reply) return writer_.FinishWithError(status, Then());
     ReplyOffered();
-    FinishOn(*this, std::move(outcome));
+    writer_.Finish(ToByteBuffer(*std::move(outcome.reply)), status, Then());
   }
 
-  void OnDone() override {
-    backend().roster.Leave(*this);
-    delete this;
-  }
-
-  ByteBuffer request_;
-  ByteBuffer& reply_;
+  grpc::ServerAsyncResponseWriter<ByteBuffer> writer_{&context()};
+  bool on_roster_ = false;
 };
 
 // Reads a message only once the last reply is written, so a client that does not read is held back.
-class StreamCall final : Call, public StreamReactor {
+class StreamCall final : public Call {
  public:
-  StreamCall(Route& route, grpc::CallbackServerContext& context) : Call(route, context) {
+  using Call::Call;
+  ~StreamCall() override {
+    if (is_open_) --backend().open_streams;
+    backend().roster.Leave(*this);
+  }
+
+ private:
+  Responder& responder() override { return stream_; }
+
+  void OnStart() override {
+    CountStart();
+    is_open_ = true;
     backend().roster.Join(*this);
     if (++backend().open_streams <= settings().max_streams) {
       AwaitRequest();
@@ -256,14 +253,13 @@ class StreamCall final : Call, public StreamReactor {
     }
   }
 
- private:
-  void End(const absl::Status& status) { Finish(Conclude(status)); }
+  void End(const absl::Status& status) { stream_.Finish(Conclude(status), Then()); }
 
   void AwaitRequest() {
     const std::scoped_lock lock(mutex_);
     if (backend().roster.draining()) return End(Stopping());
     idle_since_ = Clock::now();
-    StartRead(&request_);
+    stream_.Read(&request(), Then([this](bool ok) { OnRead(ok); }));
   }
 
   // Of the read's callback and those who would end an idle stream, only the first goes on.
@@ -286,28 +282,29 @@ class StreamCall final : Call, public StreamReactor {
                .limit = "max-stall-seconds"}));
   }
 
-  void OnReadDone(bool ok) override {
+  void OnRead(bool ok) {
     if (!ClaimIdle()) return;
+    // A read fails at the end of the input, and also if the call has.
+    if (!ok && grpc_call_failed_before_recv_message(context().c_call()) != 0)
+      return End(Abandoned());
     if (!ok) return End(Interruption());
-    if (std::optional<Outcome> outcome = AnswerIfSmall(request_)) {
+    if (std::optional<Outcome> outcome = AnswerIfSmall()) {
       OnAnswer(*std::move(outcome));
     } else {
-      AnswerLarge(request_);
+      AnswerLarge();
     }
   }
 
   void OnAnswer(Outcome outcome) override {
-    request_.Clear();
+    request().Clear();
     if (!outcome.status.ok()) return End(outcome.status);
     if (!outcome.reply) return AwaitRequest();
-    ToByteBuffer(*std::move(outcome.reply)).Swap(&reply_);
     ReplyOffered();
-    StartWrite(&reply_);
+    stream_.Write(ToByteBuffer(*std::move(outcome.reply)), Then([this](bool ok) { OnWritten(ok); }));
   }
 
-  void OnWriteDone(bool ok) override {
+  void OnWritten(bool ok) {
     ReplyTaken();
-    reply_.Clear();
     if (ok) {
       AwaitRequest();
     } else {
@@ -315,28 +312,17 @@ class StreamCall final : Call, public StreamReactor {
     }
   }
 
-  void OnDone() override {
-    --backend().open_streams;
-    backend().roster.Leave(*this);
-    ClaimIdle();  // waits for a worker that ended the call to let go of the mutex
-    delete this;
-  }
-
-  ByteBuffer request_;
-  ByteBuffer reply_;
+  grpc::ServerAsyncReaderWriter<ByteBuffer, ByteBuffer> stream_{&context()};
+  bool is_open_ = false;
   std::mutex mutex_;
   std::optional<Clock::time_point> idle_since_;  // set while a read is pending
 };
 
 }  // namespace
 
-grpc::ServerUnaryReactor* StartUnaryCall(Route& route, grpc::CallbackServerContext& context,
-                                         const ByteBuffer& request, ByteBuffer& reply) {
-  return UnaryCall::Start(route, context, request, reply);
-}
-
-StreamReactor* StartStreamCall(Route& route, grpc::CallbackServerContext& context) {
-  return new StreamCall(route, context);
+std::shared_ptr<Rpc> MakeCall(Route& route) {
+  if (route.method.streaming) return std::make_shared<StreamCall>(route);
+  return std::make_shared<UnaryCall>(route);
 }
 
 }  // namespace partitiond::server

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <grpcpp/server_context.h>
-#include <grpcpp/support/byte_buffer.h>
-#include <grpcpp/support/server_callback.h>
+#include <memory>
 
 #include "partitiond/handler/handler.h"
 #include "partitiond/service/backend.h"
+#include "partitiond/service/raw_service.h"
 #include "partitiond/telemetry/metrics.h"
 
 namespace partitiond::server {
@@ -14,14 +13,10 @@ namespace partitiond::server {
 struct Route {
   const Method& method;
   Backend& backend;
+  RawService& service;
   MethodMetrics metrics;
 };
 
-using StreamReactor = grpc::ServerBidiReactor<grpc::ByteBuffer, grpc::ByteBuffer>;
-
-// A call deletes itself when it is done.
-grpc::ServerUnaryReactor* StartUnaryCall(Route& route, grpc::CallbackServerContext& context,
-                                         const grpc::ByteBuffer& request, grpc::ByteBuffer& reply);
-StreamReactor* StartStreamCall(Route& route, grpc::CallbackServerContext& context);
+std::shared_ptr<Rpc> MakeCall(Route& route);
 
 }  // namespace partitiond::server

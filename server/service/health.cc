@@ -1,5 +1,8 @@
 #include "partitiond/service/health.h"
 
+#include <grpcpp/support/async_stream.h>
+#include <grpcpp/support/async_unary_call.h>
+
 #include <mutex>
 #include <optional>
 #include <utility>
@@ -30,61 +33,87 @@ ByteBuffer Reply(Response::ServingStatus status) {
   return {&slice, 1};
 }
 
-// Reports the status, and NOT_SERVING when the drain begins, after which it ends.
-class Watch final : public grpc::ServerWriteReactor<ByteBuffer>, Roster::Member {
+class Check final : public Rpc {
  public:
-  Watch(Roster& roster, bool known) : roster_(roster), known_(known) {
+  explicit Check(const Roster& roster) : roster_(roster) {}
+
+ private:
+  Responder& responder() override { return writer_; }
+
+  void OnStart() override {
+    if (!NamesThisServer(request()))
+      return writer_.FinishWithError({grpc::StatusCode::NOT_FOUND, "no such service"}, Then());
+    writer_.Finish(Reply(roster_.draining() ? Response::NOT_SERVING : Response::SERVING),
+                   grpc::Status::OK, Then());
+  }
+
+  const Roster& roster_;
+  grpc::ServerAsyncResponseWriter<ByteBuffer> writer_{&context()};
+};
+
+// Reports the status, and NOT_SERVING when the drain begins, after which it ends.
+class Watch final : public Rpc, Roster::Member {
+ public:
+  explicit Watch(Roster& roster) : roster_(roster) {}
+  ~Watch() override { roster_.Leave(*this); }
+
+ private:
+  Responder& responder() override { return writer_; }
+
+  void OnStart() override {
+    known_ = NamesThisServer(request());
+    request().Clear();
     roster_.Join(*this);
     Advance();
   }
 
- private:
-  void Advance(bool wrote = false, bool gone = false) {
+  void Advance() {
     const std::scoped_lock lock(mutex_);
-    if (wrote) writing_ = false;
-    if (gone) gone_ = true;
-    if (writing_ || finished_) return;
+    // The roster can get here while the call is being destroyed, when it is over.
+    if (writing_ || ended_) return;
     const bool draining = roster_.draining();
     Response::ServingStatus status = draining ? Response::NOT_SERVING : Response::SERVING;
     if (!known_) status = Response::SERVICE_UNKNOWN;
-    if (!gone_ && std::exchange(reported_, status) != status) {
+    if (std::exchange(reported_, status) != status) {
       writing_ = true;
-      reply_ = Reply(status);
-      StartWrite(&reply_);
-    } else if (gone_ || draining) {
-      finished_ = true;
-      Finish({grpc::StatusCode::UNAVAILABLE, "the server is stopping"});
+      writer_.Write(Reply(status), Then([this](bool ok) { OnWritten(ok); }));
+    } else if (draining) {
+      ended_ = true;
+      writer_.Finish({grpc::StatusCode::UNAVAILABLE, "the server is stopping"}, Then());
     }
   }
 
+  void OnWritten(bool ok) {
+    {
+      const std::scoped_lock lock(mutex_);
+      writing_ = false;
+      if (!ok) ended_ = true;
+    }
+    Advance();
+  }
+
   void OnDrain() override { Advance(); }
-  void OnWriteDone(bool ok) override { Advance(/*wrote=*/true, /*gone=*/!ok); }
-  void OnCancel() override { Advance(/*wrote=*/false, /*gone=*/true); }
-  void OnDone() override {
-    roster_.Leave(*this);
-    delete this;
+
+  void OnOver() override {
+    const std::scoped_lock lock(mutex_);
+    ended_ = true;
   }
 
   Roster& roster_;
-  const bool known_;
+  grpc::ServerAsyncWriter<ByteBuffer> writer_{&context()};
+  bool known_ = false;
   std::mutex mutex_;
-  ByteBuffer reply_;
   std::optional<Response::ServingStatus> reported_;
   bool writing_ = false;
-  bool gone_ = false;
-  bool finished_ = false;
+  bool ended_ = false;
 };
 
 }  // namespace
 
-grpc::Status CheckHealth(const Roster& roster, const ByteBuffer& request, ByteBuffer& reply) {
-  if (!NamesThisServer(request)) return {grpc::StatusCode::NOT_FOUND, "no such service"};
-  reply = Reply(roster.draining() ? Response::NOT_SERVING : Response::SERVING);
-  return grpc::Status::OK;
+std::shared_ptr<Rpc> MakeHealthCheck(const Roster& roster) {
+  return std::make_shared<Check>(roster);
 }
 
-grpc::ServerWriteReactor<ByteBuffer>* WatchHealth(Roster& roster, const ByteBuffer& request) {
-  return new Watch(roster, NamesThisServer(request));
-}
+std::shared_ptr<Rpc> MakeHealthWatch(Roster& roster) { return std::make_shared<Watch>(roster); }
 
 }  // namespace partitiond::server

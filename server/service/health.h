@@ -1,18 +1,14 @@
 #pragma once
 
-#include <grpcpp/support/byte_buffer.h>
-#include <grpcpp/support/server_callback.h>
+#include <memory>
 
+#include "partitiond/service/raw_service.h"
 #include "partitiond/service/roster.h"
 
 // grpc.health.v1.Health. It draws on no budget, so it answers under any load.
 namespace partitiond::server {
 
-grpc::Status CheckHealth(const Roster& roster, const grpc::ByteBuffer& request,
-                         grpc::ByteBuffer& reply);
-
-// The reactor deletes itself when it is done.
-grpc::ServerWriteReactor<grpc::ByteBuffer>* WatchHealth(Roster& roster,
-                                                        const grpc::ByteBuffer& request);
+std::shared_ptr<Rpc> MakeHealthCheck(const Roster& roster);
+std::shared_ptr<Rpc> MakeHealthWatch(Roster& roster);
 
 }  // namespace partitiond::server

@@ -27,6 +27,11 @@ std::size_t HeapTrimmer::Unmetered() const {
 }
 
 void HeapTrimmer::TrimIfNeeded() {
+  // Asking the kernel is slow, and a thread touches only a few MiB of new memory in this time.
+  constexpr std::chrono::milliseconds kPause(1);
+  const auto now = std::chrono::steady_clock::now();
+  if (now < next_look_.load()) return;
+  next_look_ = now + kPause;
   std::size_t unmetered = Unmetered();
   if (unmetered > threshold_) {
     malloc_trim(0);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <functional>
 #include <thread>
@@ -28,6 +29,7 @@ class HeapTrimmer {
   const Handler& handler_;
   const std::size_t allowance_;
   std::atomic<std::size_t> threshold_ = allowance_;
+  std::atomic<std::chrono::steady_clock::time_point> next_look_;
 };
 
 // Watches for memory that no budget sees, such as that of calls which are opened and left silent.

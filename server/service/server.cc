@@ -66,6 +66,7 @@ class RunningServer final : public Server {
   RunningServer(const Settings& settings, net::Descriptor exchange_dir)
       : settings_(settings), backend_(settings, std::move(exchange_dir)) {
     SampleLoad(backend_, *metrics_);
+    AddMethods(backend_, *metrics_, service_);
   }
 
   // The doors stay open during the drain, so that a probe can connect and hear NOT_SERVING.
@@ -74,6 +75,7 @@ class RunningServer final : public Server {
     backend_.roster.Drain(Clock::now() + std::chrono::seconds(settings_.drain_seconds));
     doors_.clear();
     server_->Shutdown(std::chrono::system_clock::now() + kLastWrites);
+    service_.Stop();
   }
 
   absl::Status ServeMetrics() {
@@ -88,10 +90,9 @@ class RunningServer final : public Server {
   absl::Status ServeApi() {
     grpc::ServerBuilder builder;
     ConfigureTransport(settings_, builder);
-    builder.RegisterService(service_.get());
     for (std::string& address : settings_.listen)
       PARTITIOND_RETURN_IF_ERROR(AddDoor(address, builder));
-    server_ = builder.BuildAndStart();
+    server_ = service_.Start(builder);
     if (server_ == nullptr) return absl::InternalError("gRPC did not start");
     for (const Door& door : doors_) {
       door.listener->Start(SOCK_NONBLOCK | SOCK_CLOEXEC,
@@ -150,7 +151,7 @@ class RunningServer final : public Server {
   Settings settings_;
   std::shared_ptr<Metrics> metrics_ = std::make_shared<Metrics>();
   Backend backend_;
-  std::unique_ptr<grpc::Service> service_ = MakeService(backend_, *metrics_);
+  RawService service_;
   std::atomic<Clock::time_point> next_warning_;
   std::vector<Door> doors_;
   std::unique_ptr<Exporter> exporter_;

@@ -1,10 +1,10 @@
 // The C++ contenders in round_trip.py.
 
 #include <fmt/core.h>
-#include <grpcpp/impl/codegen/server_callback_handlers.h>
-#include <grpcpp/impl/service_type.h>
+#include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
+#include <grpcpp/support/async_unary_call.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -19,6 +19,7 @@
 #include "partitiond/client/table.h"
 #include "partitiond/net/listener.h"
 #include "partitiond/service/heap.h"
+#include "partitiond/service/raw_service.h"
 #include "partitiond/service/transport.h"
 #include "worker.h"
 
@@ -120,34 +121,39 @@ class RoundTrip : public Job {
   const std::deque<client::MergedGroup>* merged_ = nullptr;
 };
 
-// A server with partitiond's transport settings. It reads no request, and gives each the reply
-// that partitiond gave once.
-class BareServer : public Job, grpc::Service {
+class StoredReply final : public server::Rpc {
  public:
-  BareServer(const Setting& setting, Key key) {
-    using grpc::ByteBuffer;
+  explicit StoredReply(const grpc::Slice& bytes) : reply_(&bytes, 1) {}
+
+ private:
+  Responder& responder() override { return writer_; }
+  void OnStart() override { writer_.Finish(reply_, grpc::Status::OK, Then()); }
+
+  grpc::ByteBuffer reply_;
+  grpc::ServerAsyncResponseWriter<grpc::ByteBuffer> writer_{&context()};
+};
+
+// A server with partitiond's transport settings and threads. It reads no request, and gives each
+// the reply that partitiond gave once.
+class BareServer : public Job {
+ public:
+  BareServer(const Setting& setting, Key key, bool has_stock_health) {
     server::TuneAllocator();
     v1::PartitionResponse response;
     *response.mutable_result() =
         RecordBatches(setting, key)
             .PartitionFirst(ValueOrThrow(client::Client::Connect(setting.server)));
-    AddMethod(new grpc::internal::RpcServiceMethod("/partitiond.v1.PartitionService/Partition",
-                                                   grpc::internal::RpcMethod::NORMAL_RPC, nullptr));
-    MarkMethodRawCallback(
-        0, new grpc::internal::CallbackUnaryHandler<ByteBuffer, ByteBuffer>(
-               [bytes = grpc::Slice(response.SerializeAsString())](
-                   grpc::CallbackServerContext* context, const ByteBuffer*, ByteBuffer* reply) {
-                 *reply = ByteBuffer(&bytes, 1);
-                 grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
-                 reactor->Finish(grpc::Status::OK);
-                 return reactor;
-               }));
+    service_.Add("/partitiond.v1.PartitionService/Partition", server::RawService::Type::NORMAL_RPC,
+                 [bytes = grpc::Slice(response.SerializeAsString())] {
+                   return std::make_shared<StoredReply>(bytes);
+                 });
+    grpc::EnableDefaultHealthCheckService(has_stock_health);
     grpc::ServerBuilder builder;
     server::ConfigureTransport({}, builder);
     acceptor_ = builder.experimental().AddExternalConnectionAcceptor(
         grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
         grpc::InsecureServerCredentials());
-    server_ = builder.RegisterService(this).BuildAndStart();
+    server_ = service_.Start(builder);
     listener_ = ValueOrThrow(net::Listener::Open(BareAddress(setting), 0600));
     listener_->Start(SOCK_NONBLOCK, [this](net::Descriptor peer) {
       server::EnlargeSendBuffer(peer);
@@ -157,35 +163,51 @@ class BareServer : public Job, grpc::Service {
     });
   }
 
+  ~BareServer() override {
+    listener_.reset();
+    server_->Shutdown(std::chrono::system_clock::now());
+    service_.Stop();
+  }
+
   void Run() override {}
   std::vector<std::int32_t> Answer() const override { return {}; }
 
  private:
+  server::RawService service_;
   std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor_;
   std::unique_ptr<grpc::Server> server_;
   std::unique_ptr<net::Listener> listener_;
 };
 
-// Health checks and calls by turns. Its answer is the nanoseconds that each took.
+// gRPC's stock health check, partitiond's, and a call, by turns. Its answer is the nanoseconds that
+// each took.
 class Latencies : public Job {
  public:
   Latencies(const Setting& setting, Key key)
-      : rows_(setting, key), client_(ValueOrThrow(client::Client::Connect(setting.server))) {}
+      : rows_(setting, key),
+        client_(ValueOrThrow(client::Client::Connect(setting.server))),
+        stock_(ValueOrThrow(client::Client::Connect(BareAddress(setting)))) {}
 
   void Run() override {
-    using Clock = std::chrono::steady_clock;
-    const Clock::time_point start = Clock::now();
-    ValueOrThrow(client_.Health());
-    const Clock::time_point middle = Clock::now();
-    rows_.PartitionFirst(client_);
-    for (const std::chrono::nanoseconds time : {middle - start, Clock::now() - middle})
-      nanos_.push_back(static_cast<std::int32_t>(time.count()));
+    Time([&] { ValueOrThrow(stock_.Health()); });
+    Time([&] { ValueOrThrow(client_.Health()); });
+    Time([&] { rows_.PartitionFirst(client_); });
   }
   std::vector<std::int32_t> Answer() const override { return nanos_; }
 
  private:
+  // The first of two calls takes the cost of a change of server, which would fall unevenly.
+  void Time(const std::function<void()>& call) {
+    call();
+    const auto start = std::chrono::steady_clock::now();
+    call();
+    const std::chrono::nanoseconds time = std::chrono::steady_clock::now() - start;
+    nanos_.push_back(static_cast<std::int32_t>(time.count()));
+  }
+
   RecordBatches rows_;
   client::Client client_;
+  client::Client stock_;
   std::vector<std::int32_t> nanos_;
 };
 
@@ -208,8 +230,12 @@ Jobs RoundTripJobs() {
     add("bare", [key](const Setting& setting) {
       return std::make_unique<RoundTrip>(setting, key, BareAddress(setting));
     });
-    add("bare-server",
-        [key](const Setting& setting) { return std::make_unique<BareServer>(setting, key); });
+    add("bare-server", [key](const Setting& setting) {
+      return std::make_unique<BareServer>(setting, key, /*has_stock_health=*/false);
+    });
+    add("stock-server", [key](const Setting& setting) {
+      return std::make_unique<BareServer>(setting, key, /*has_stock_health=*/true);
+    });
     add("latencies",
         [key](const Setting& setting) { return std::make_unique<Latencies>(setting, key); });
   }

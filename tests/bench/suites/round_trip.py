@@ -107,14 +107,18 @@ def overheads(cases: dict[tuple[str, int], dict[str, Timing]]) -> list[list[str]
 
 def latencies(setting: Setting, key: str) -> list[list[str]]:
     warm_up, calls = 1_000, 10_000
+    stock = setting.cpp("stock health", f"round-trip-stock-server-{key}")
+    stock.run(0)
     worker = setting.cpp("latencies", f"round-trip-latencies-{key}")
     worker.run(warm_up + calls)
-    micros = worker.finish().reshape(-1, 2)[warm_up:] / 1000
+    micros = worker.finish().reshape(-1, 3)[warm_up:] / 1000
+    stock.finish()
     lines = []
     for percentile in (50, 99):
-        health, call = np.percentile(micros, percentile, axis=0)
-        name = f"One row against a health check, {key} key, p{percentile}, µs"
-        lines.append(cost(name, call, health, 1.3))
+        *checks, call = np.percentile(micros, percentile, axis=0)
+        for whose, check in zip(("gRPC's", "our own"), checks, strict=True):
+            name = f"One row against {whose} health check, {key} key, p{percentile}, µs"
+            lines.append(cost(name, call, check, 1.3))
     return lines
 
 

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <grpcpp/impl/service_type.h>
+#include <grpcpp/server_builder.h>
+#include <grpcpp/server_context.h>
+#include <grpcpp/support/byte_buffer.h>
+
+#include <atomic>
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <latch>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "partitiond/service/duty.h"
+
+namespace partitiond::server {
+
+// One call, which is made before it arrives. It lives while gRPC has an operation of it in hand.
+class Rpc : public std::enable_shared_from_this<Rpc> {
+ public:
+  virtual ~Rpc() = default;
+
+ protected:
+  using Responder = grpc::internal::ServerAsyncStreamingInterface;
+  using Continuation = std::function<void(bool ok)>;
+
+  // The tag for an operation. Once that is done, `next` runs on one of the service's threads.
+  void* Then(Continuation next = nullptr) { return new Tag{shared_from_this(), std::move(next)}; }
+
+  grpc::ServerContext& context() { return context_; }
+  const grpc::ServerContext& context() const { return context_; }
+  // It comes with the call, unless the method takes a stream of them.
+  grpc::ByteBuffer& request() { return request_; }
+  // Whether the call was cancelled or has been finished.
+  bool is_over() const { return over_; }
+
+ private:
+  friend class RawService;
+
+  struct Tag {
+    std::shared_ptr<Rpc> rpc;
+    Continuation next;
+  };
+
+  virtual Responder& responder() = 0;
+  virtual void OnStart() = 0;
+  // Another thread may get here before OnStart does.
+  virtual void OnOver() {}
+
+  grpc::ServerContext context_;
+  grpc::ByteBuffer request_;
+  std::atomic<bool> over_ = false;
+};
+
+// Methods that take and give bytes, served from a completion queue by threads of its own. The
+// threads of gRPC's callback API sleep for 100 ms after each idle second, even if a call comes.
+class RawService final : public grpc::Service {
+ public:
+  using Type = grpc::internal::RpcMethod::RpcType;
+  using MakeRpc = std::function<std::shared_ptr<Rpc>()>;
+
+  RawService();
+
+  void Add(std::string path, Type type, MakeRpc make);
+  // Builds the server and takes calls. Null if gRPC does not start.
+  std::unique_ptr<grpc::Server> Start(grpc::ServerBuilder& builder);
+  // To be called once the server is shut down, and before it is destroyed.
+  void Stop();
+
+  // For a handler to run a long job without holding up other calls.
+  void StepAside(absl::FunctionRef<void()> job) { duty_->StepAside(job); }
+
+ private:
+  struct Entry {
+    std::string path;
+    Type type;
+    MakeRpc make;
+  };
+
+  void Expect(int method);
+  bool HandleNextEvent();
+
+  const std::size_t threads_;
+  std::deque<Entry> methods_;  // a deque, since gRPC points to the paths
+  std::unique_ptr<grpc::ServerCompletionQueue> queue_;
+  std::optional<std::latch> expected_;  // calls that gRPC has been asked for
+  std::optional<Duty> duty_;
+};
+
+}  // namespace partitiond::server
