@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "partitiond/base/error.h"
+#include "partitiond/column/builder.h"
 #include "partitiond/column/names.h"
 #include "partitiond/column/read.h"
 #include "partitiond/column/zone.h"
@@ -134,6 +135,16 @@ absl::StatusOr<Values> Conform(const Values& values, const expr::DataType& type,
   return conformed.values;
 }
 
+// A value to try a conversion on. Null would not do, since it fits any column.
+Values SampleOf(const expr::DataType& type) {
+  // Only a UUID's bytes are read without a look at their number.
+  if (type == expr::Tag::kUuid) {
+    return BuildText(Type::Uuid(), 1, [](std::size_t, std::string& bytes) { bytes.resize(16); });
+  }
+  const Values null = expr::NullValues(type, 1);
+  return null.WithValidity(type == expr::Tag::kNull ? null.validity() : Validity());
+}
+
 }  // namespace
 
 absl::Status NoSuchColumn(std::string_view name, std::span<const std::string> known) {
@@ -196,10 +207,8 @@ absl::Status Deriver::Feed(const FindColumn& find) {
     PARTITIOND_ASSIGN_OR_RETURN(InputColumn target, find(name));
     if (std::ranges::count(targets_, target.name, &InputColumn::name) > 0)
       return Error(Reason::kInvalidSpec, "two expressions feed this column", target.name);
-    const Values sample = expr::NullValues(node->type, 1);
-    const absl::StatusOr<Values> fit =
-        Conform(node->type == expr::Tag::kNull ? sample : sample.WithValidity({}), node->type,
-                target, absl::UTCTimeZone(), [](std::size_t, Cause) {});
+    const absl::StatusOr<Values> fit = Conform(SampleOf(node->type), node->type, target,
+                                               absl::UTCTimeZone(), [](std::size_t, Cause) {});
     if (!fit.ok()) {
       return Error(
           Reason::kInvalidSpec,

@@ -212,5 +212,15 @@ TEST(PaimonSkipping, UsesTheFilesOwnCountAndKeepsPostponedRows) {
   EXPECT_FALSE(buckets("-1", 10));
 }
 
+TEST(PaimonFixed, ADerivedUuidFeedsATextColumn) {
+  const std::string schema = PaimonSchemaJson({"u STRING"}, R"("u")", "", "");
+  Spec spec(PaimonSchema{schema});
+  spec.derivation = {.input_columns = "raw string", .columns = {{"UUID($raw) AS u"}}};
+  const PartitionResult result =
+      Partition(spec, JsonBatch{R"({"raw":"123E4567-E89B-12D3-A456-426614174000"})"}).value();
+  EXPECT_THAT(JsonOf(result.tuples.at(0)),
+              ElementsAre(R"("123e4567-e89b-12d3-a456-426614174000")"));
+}
+
 }  // namespace
 }  // namespace partitiond::testing
