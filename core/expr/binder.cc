@@ -130,6 +130,8 @@ Bound Binder::BindColumn(std::string_view text, const Syntax& syntax, const std:
   scope_ = {.text = text};
   column_ = name;
   default_value_ = std::move(default_value);
+  // A column's default is bound just before it, under the same name.
+  default_explodes_ = !explosions_.empty() && explosions_.back().column == name;
   PARTITIOND_ASSIGN_OR_RETURN(const NodePtr node, Bind(syntax));
   Call call(*this, syntax, "", {});
   return WithoutMessages(call, node);
@@ -213,7 +215,11 @@ Bound Binder::BindName(const Syntax& syntax) const {
   }
   const std::string word = InUpperCase(syntax.text);
   if (word == "NULL") return NullConstant(Tag::kNull);
-  if (word == "DEFAULT") return default_value_;
+  if (word == "DEFAULT") {
+    if (in_explosion_ && default_explodes_)
+      return Refuse(syntax, "the default has an EXPLODE_OUTER, which cannot be within itself");
+    return default_value_;
+  }
   if (word == "TRUE" || word == "FALSE")
     return Constant(Tag::kBoolean,
                     Column::Of({Kind::kBoolean}, Vector<std::uint8_t>(1, word == "TRUE" ? 1 : 0)));
@@ -401,6 +407,7 @@ Bound Binder::Explode(const Syntax& site, absl::FunctionRef<Bound()> arrays) {
   if (scope_.no_explosion != nullptr)
     return Refuse(site, fmt::format("EXPLODE_OUTER cannot be within {}", scope_.no_explosion));
   const auto within = Temporarily(scope_.no_explosion, "itself");
+  const auto exploding = Temporarily(in_explosion_, true);
   PARTITIOND_ASSIGN_OR_RETURN(const NodePtr node, arrays());
   explosions_.push_back(
       {static_cast<Slot>(kFirstExplosionSlot + explosions_.size()), node, column_});

@@ -99,6 +99,8 @@ class Binder {
   std::uint32_t depth_ = 0;
   std::string column_;
   NodePtr default_value_;
+  bool default_explodes_ = false;
+  bool in_explosion_ = false;
 };
 
 // A field, a member, or the elements or one element of an array.

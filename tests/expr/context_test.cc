@@ -248,6 +248,19 @@ TEST(Explode, TakesTheOuterDimension) {
               ElementsAre("[1,2]", "[3]"));
 }
 
+TEST(Explode, IsNotWithinItselfThroughADefault) {
+  const auto evaluated = [](expr::ColumnText column) {
+    return Evaluated({.columns = {column}}, JsonBatch{"{}"});
+  };
+  EXPECT_THAT(evaluated({"EXPLODE_OUTER(DEFAULT)", "ARRAY[1, 2]"}), ElementsAre("1", "2"));
+  EXPECT_THAT(evaluated({"DEFAULT + 1", "EXPLODE_OUTER(ARRAY[1, 2])"}), ElementsAre("2", "3"));
+  EXPECT_THAT(evaluated({"EXPLODE_OUTER(ARRAY[DEFAULT])", "EXPLODE_OUTER(ARRAY[1, 2])"}),
+              IsRefusedWith("within itself"));
+  EXPECT_THAT(evaluated({"EXPLODE_OUTER(TRANSFORM(ARRAY[1], (x INT) -> DEFAULT))",
+                         "EXPLODE_OUTER(ARRAY[1, 2])"}),
+              IsRefusedWith("within itself"));
+}
+
 TEST(Explode, IsLimited) {
   EXPECT_THAT(Evaluated("EXPLODE_OUTER(TO_ARRAY_LENGTH(1, 8192))"),
               AllOf(SizeIs(8192), ::testing::Each("1")));
