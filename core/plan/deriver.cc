@@ -205,7 +205,7 @@ absl::StatusOr<Deriver> Deriver::Compile(const Derivation& derivation, const Fin
 absl::Status Deriver::Feed(const FindColumn& find) {
   for (const auto& [name, node] : outputs()) {
     PARTITIOND_ASSIGN_OR_RETURN(InputColumn target, find(name));
-    if (std::ranges::count(targets_, target.name, &InputColumn::name) > 0)
+    if (FindTarget(target.name) != nullptr)
       return Error(Reason::kInvalidSpec, "two expressions feed this column", target.name);
     const absl::StatusOr<Values> fit = Conform(SampleOf(node->type), node->type, target,
                                                absl::UTCTimeZone(), [](std::size_t, Cause) {});
@@ -219,6 +219,11 @@ absl::Status Deriver::Feed(const FindColumn& find) {
     targets_.push_back(std::move(target));
   }
   return absl::OkStatus();
+}
+
+const InputColumn* Deriver::FindTarget(std::string_view name) const {
+  const auto target = std::ranges::find(targets_, name, &InputColumn::name);
+  return target == targets_.end() ? nullptr : &*target;
 }
 
 std::size_t Deriver::Footprint() const {

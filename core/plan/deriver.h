@@ -31,6 +31,8 @@ class Deriver {
   absl::Status Feed(const FindColumn& find);
 
   const std::vector<expr::Program::Output>& outputs() const { return program_.outputs(); }
+  // The table's column of exactly that name, or null unless an expression feeds it.
+  const InputColumn* FindTarget(std::string_view name) const;
   bool explodes() const { return program_.explodes(); }
   std::size_t Footprint() const;
   // Replaces the derived columns among the description's inputs by what they are made from.

@@ -55,7 +55,8 @@ absl::StatusOr<paimon::Assigners> ChooseAssigners(const paimon::Table& table,
 Vector<RowKind> ParseKinds(const Column& column, const RejectRow& reject) {
   Vector<RowKind> kinds(column.size(), RowKind::kInsert);
   for (std::size_t row = 0; row < column.size(); ++row) {
-    const std::string_view text = Trimmed(column.bytes()[row]);
+    const std::string_view text =
+        column.IsNull(row) ? std::string_view() : Trimmed(column.bytes()[row]);
     const auto* name = std::ranges::find(kKindNames, text);
     if (name == kKindNames.end())
       name =
@@ -86,6 +87,11 @@ absl::StatusOr<std::unique_ptr<Assigner>> PaimonAssigner::Open(
       })) {
     return Error(Reason::kInvalidRequest,
                  "the column of row kinds cannot be a key or partition column",
+                 options.kind_column);
+  }
+  const InputColumn* derived_kinds = layout->deriver().FindTarget(options.kind_column);
+  if (derived_kinds != nullptr && derived_kinds->type.kind != Kind::kString) {
+    return Error(Reason::kInvalidRequest, "the column of row kinds must be a string column",
                  options.kind_column);
   }
   if (assigners.only && layout->deriver().explodes())
@@ -125,10 +131,11 @@ absl::StatusOr<PaimonAssigner::Rows> PaimonAssigner::Read(const Batch& batch) co
   Rows rows;
   PARTITIOND_ASSIGN_OR_RETURN(rows.batch, layout().Read(reader_, batch, options().read));
   if (const std::string& name = setup_.options.kind_column; !name.empty()) {
-    const std::size_t input = rows.batch.columns.size() - 1;
-    rows.kinds = ParseKinds(rows.batch.columns[input].values, [&](std::size_t row, Cause cause) {
-      rows.batch.bad_rows.Add(row, name, cause);
-    });
+    const Column& texts = rows.batch.columns.back().values;
+    rows.kinds = ParseKinds(
+        texts, [&](std::size_t row, Cause cause) { rows.batch.bad_rows.Add(row, name, cause); });
+    if (layout().deriver().FindTarget(name) != nullptr)
+      rows.batch.other_derived.push_back({{name}, texts});
     rows.batch.columns.pop_back();
   }
   const bool by_key = table().mode == paimon::BucketMode::kKeyDynamic;

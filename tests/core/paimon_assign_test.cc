@@ -445,5 +445,33 @@ TEST(PaimonCrossPartition, ARowSentToItsOldPlaceKeepsARetractionAndTakesThatPart
               HasSubstr("+I, -U, +U or -D"));
 }
 
+// For a table of "id" and "op", of which the second is derived and holds the rows' kinds.
+absl::StatusOr<std::unique_ptr<Assigner>> OpenWithDerivedKinds(std::string_view op_column,
+                                                               std::string_view expression) {
+  const std::string schema = PaimonSchemaJson({"id INT", op_column}, "", R"("id")", "");
+  Spec spec(PaimonSchema{schema});
+  spec.derivation = {.input_columns = "raw string", .columns = {{expression}}};
+  return Plan::Compile(spec).value()->OpenAssigner(
+      {.partition = {.read = {.report_bad_rows = true}}, .kind_column = "op"}, {});
+}
+
+TEST(PaimonDynamic, DerivedKindsMustBeText) {
+  EXPECT_THAT(Message(OpenWithDerivedKinds("op INT", "LENGTH($raw) AS op").status()),
+              HasSubstr("must be a string column"));
+}
+
+TEST(PaimonDynamic, DerivedKindsComeBackAndNullIsNoKind) {
+  const auto assigner = OpenWithDerivedKinds("op STRING", "NULL_IF($raw, '-D') AS op").value();
+  ASSERT_EQ(assigner->Load({.complete_table = true}), absl::OkStatus());
+  const JsonBatch rows{"{\"id\":1,\"raw\":\"+U\"}\n{\"id\":2,\"raw\":\"-D\"}"};
+  EXPECT_EQ(absl::OkStatus(), assigner->Assign(rows, [](const Assignment& assignment) {
+    const auto& result = std::get<PartitionResult>(assignment);
+    EXPECT_THAT(result.bad_rows.Rows(), ElementsAre(1U));
+    EXPECT_THAT(JsonOf(result.returned_columns.at(0).values.column()),
+                ElementsAre("\"+U\"", "null"));
+    return absl::OkStatus();
+  }));
+}
+
 }  // namespace
 }  // namespace partitiond::testing
