@@ -13,6 +13,7 @@
 #include "partitiond/iceberg/partition_spec.h"
 #include "partitiond/iceberg/path.h"
 #include "partitiond/iceberg/schema.h"
+#include "partitiond/plan/expansion.h"
 #include "partitiond/plan/iceberg_order.h"
 #include "partitiond/plan/iceberg_project.h"
 #include "partitiond/plan/stages.h"
@@ -171,8 +172,8 @@ class IcebergPlan final : public Plan {
     }
     const std::vector<SortColumn> order =
         order_.Columns([&](const iceberg::Term& term) { return ValuesOfTerm(term, read); });
-    PARTITIOND_ASSIGN_OR_RETURN(PartitionResult result,
-                                GroupBatch(std::move(read), inputs_, row_tuples, order, options));
+    PARTITIOND_RETURN_IF_ERROR(SettleBadRows(read, options.read.report_bad_rows));
+    PartitionResult result = GroupBatch(read, inputs_, row_tuples, order, options);
     result.paths = iceberg::PartitionPaths(spec_, result.tuples, result.groups.size());
     std::ranges::transform(result.tuples, std::back_inserter(result.manifest_bytes),
                            iceberg::BinaryForm);

@@ -108,9 +108,9 @@ class HashAssigner final : public PaimonAssigner {
     if (!rows.kinds.empty()) kinds = KindsAsText(rows.kinds, GoodRows(rows.batch));
     PARTITIOND_ASSIGN_OR_RETURN(
         PartitionResult result,
-        layout().Group(std::move(rows.batch), Column::Of({Kind::kInt}, std::move(buckets)),
-                       options()));
+        layout().Group(rows.batch, Column::Of({Kind::kInt}, std::move(buckets)), options()));
     result.kinds = std::move(kinds);
+    rows.batch = {};  // to leave its memory to the reply
     PARTITIOND_RETURN_IF_ERROR(deliver(std::move(result)));
     std::move(undo).Cancel();
     return absl::OkStatus();

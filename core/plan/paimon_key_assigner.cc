@@ -145,8 +145,7 @@ class KeyAssigner final : public PaimonAssigner {
     }
     PARTITIOND_ASSIGN_OR_RETURN(
         PartitionResult result,
-        layout().Group(std::move(written), Column::Of({Kind::kInt}, std::move(buckets)),
-                       options()));
+        layout().Group(written, Column::Of({Kind::kInt}, std::move(buckets)), options()));
     result.kinds = KindsAsText(actions.kinds);
     return result;
   }

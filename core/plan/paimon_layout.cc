@@ -114,7 +114,7 @@ Column PaimonLayout::Writers(const InputBatch& batch, const Column& buckets,
   return Column::Of({Kind::kInt}, std::move(writers), GoodRows(batch));
 }
 
-absl::StatusOr<PartitionResult> PaimonLayout::Group(InputBatch batch, const Column& buckets,
+absl::StatusOr<PartitionResult> PaimonLayout::Group(const InputBatch& batch, const Column& buckets,
                                                     const PartitionOptions& options) const {
   PARTITIOND_ASSIGN_OR_RETURN(const std::optional<absl::TimeZone> zone,
                               LoadZone(options.read.zone));
@@ -123,8 +123,7 @@ absl::StatusOr<PartitionResult> PaimonLayout::Group(InputBatch batch, const Colu
   row_tuples.push_back(buckets);
   std::optional<Column> writers;
   if (options.writer_count > 0) writers = Writers(batch, buckets, options.writer_count);
-  PARTITIOND_ASSIGN_OR_RETURN(PartitionResult result, GroupBatch(std::move(batch), reader_.inputs(),
-                                                                 row_tuples, {}, options));
+  PartitionResult result = GroupBatch(batch, reader_.inputs(), row_tuples, {}, options);
   result.writers = std::move(writers);
   result.buckets = std::move(result.tuples.back());
   result.tuples.pop_back();

@@ -40,8 +40,8 @@ class PaimonLayout {
   absl::StatusOr<InputBatch> Read(const PaimonKeyReader& reader, const Batch& batch,
                                   const ReadOptions& options) const;
 
-  // Groups the rows by partition and bucket.
-  absl::StatusOr<PartitionResult> Group(InputBatch batch, const Column& buckets,
+  // Groups the rows by partition and bucket, once the bad ones are settled.
+  absl::StatusOr<PartitionResult> Group(const InputBatch& batch, const Column& buckets,
                                         const PartitionOptions& options) const;
 
   // A partition as one row of columns, from a JSON object with a member for each.

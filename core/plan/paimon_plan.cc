@@ -8,6 +8,7 @@
 #include "partitiond/base/hash_map.h"
 #include "partitiond/column/format.h"
 #include "partitiond/paimon/bucket.h"
+#include "partitiond/plan/expansion.h"
 #include "partitiond/plan/paimon_assigner.h"
 #include "partitiond/plan/paimon_layout.h"
 #include "partitiond/plan/paimon_project.h"
@@ -74,7 +75,8 @@ class PaimonPlan final : public Plan {
       PARTITIOND_ASSIGN_OR_RETURN(InputBatch read,
                                   layout_.Read(layout_.reader(), batch, options.read));
       PARTITIOND_ASSIGN_OR_RETURN(const Column buckets, Buckets(read, options));
-      return layout_.Group(std::move(read), buckets, options);
+      PARTITIOND_RETURN_IF_ERROR(SettleBadRows(read, options.read.report_bad_rows));
+      return layout_.Group(read, buckets, options);
     });
   }
 

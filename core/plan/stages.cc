@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <iterator>
 
-#include "partitiond/base/error.h"
+#include "partitiond/base/work.h"
 #include "partitiond/column/order.h"
-#include "partitiond/plan/expansion.h"
 
 namespace partitiond {
 
@@ -41,11 +40,9 @@ PartitionResult StartResult(const InputBatch& batch) {
   return result;
 }
 
-absl::StatusOr<PartitionResult> GroupBatch(InputBatch batch, std::span<const InputColumn> inputs,
-                                           std::span<const Column> row_tuples,
-                                           std::span<const SortColumn> order,
-                                           const PartitionOptions& options) {
-  PARTITIOND_RETURN_IF_ERROR(SettleBadRows(batch, options.read.report_bad_rows));
+PartitionResult GroupBatch(const InputBatch& batch, std::span<const InputColumn> inputs,
+                           std::span<const Column> row_tuples, std::span<const SortColumn> order,
+                           const PartitionOptions& options) {
   PartitionResult result = StartResult(batch);
   result.groups = GroupRows(row_tuples, batch.row_count, batch.bad_rows);
   result.tuples = TakeRows(row_tuples, result.groups.FirstRows());

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <absl/status/statusor.h>
-
 #include <span>
 
 #include "partitiond/column/input.h"
@@ -19,12 +17,11 @@ Validity GoodRows(const InputBatch& batch);
 // What a result says of a batch whose bad rows are settled, before any row is placed.
 PartitionResult StartResult(const InputBatch& batch);
 
-// What every table format does once each row has its tuple: applies the bad-row policy, groups and
+// What every table format does once each row has its tuple and the bad rows are settled: groups and
 // orders the rows, and fills all of the result that does not depend on the format.
-absl::StatusOr<PartitionResult> GroupBatch(InputBatch batch, std::span<const InputColumn> inputs,
-                                           std::span<const Column> row_tuples,
-                                           std::span<const SortColumn> order,
-                                           const PartitionOptions& options);
+PartitionResult GroupBatch(const InputBatch& batch, std::span<const InputColumn> inputs,
+                           std::span<const Column> row_tuples, std::span<const SortColumn> order,
+                           const PartitionOptions& options);
 
 // The bounds are left in the values' own type.
 FieldSummary Summarize(const Column& values);

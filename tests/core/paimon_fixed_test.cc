@@ -222,5 +222,16 @@ TEST(PaimonFixed, ADerivedUuidFeedsATextColumn) {
               ElementsAre(R"("123e4567-e89b-12d3-a456-426614174000")"));
 }
 
+TEST(PaimonFixed, NoRowThatIsMadeFromABadOneHasAWriter) {
+  const std::string schema =
+      PaimonSchemaJson({"id TINYINT"}, "", "", R"("bucket":"4","bucket-key":"id")");
+  Spec spec(PaimonSchema{schema});
+  spec.derivation = {.input_columns = "a list<int>", .columns = {{"EXPLODE_OUTER($a) AS id"}}};
+  const PartitionResult result = Partition(spec, JsonBatch{"{\"a\":[1,300]}\n{\"a\":[2]}"},
+                                           {.read = {.report_bad_rows = true}, .writer_count = 1})
+                                     .value();
+  EXPECT_THAT(JsonOf(result.writers.value()), ElementsAre("null", "null", "0"));
+}
+
 }  // namespace
 }  // namespace partitiond::testing
