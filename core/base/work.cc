@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <condition_variable>
 #include <mutex>
 
@@ -135,6 +136,11 @@ Reservation::Reservation(std::size_t bytes) : budget_(WorkScope::CurrentBudget()
 
 Reservation::~Reservation() {
   if (budget_ != nullptr) budget_->Release(bytes_);
+}
+
+void DeclareHeavyWork(std::size_t bytes) {
+  constexpr std::size_t kMostClaimed = std::size_t{8} << 20;
+  const Reservation claim(std::min(bytes, kMostClaimed));
 }
 
 }  // namespace partitiond

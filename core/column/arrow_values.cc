@@ -32,11 +32,8 @@ absl::Status CheckResolvedSize(const Column& column, const Limits& limits) {
     return LimitError("the size of its values in bytes", limits.max_column_bytes,
                       "max-column-bytes");
   }
-  // A dictionary can take little memory and yet long to hash. Claiming some memory for a moment
-  // keeps it from passing for a small job.
-  constexpr std::size_t kMostClaimed = std::size_t{8} << 20;
   const std::size_t repeated = resolved - std::min(resolved, column.bytes().data.size());
-  const Reservation claim(std::min(repeated, kMostClaimed));
+  DeclareHeavyWork(repeated);
   return absl::OkStatus();
 }
 

@@ -12,11 +12,6 @@
 namespace partitiond {
 namespace {
 
-void CheckElementCount(std::size_t count) {
-  if (count <= std::numeric_limits<std::int32_t>::max()) return;
-  throw WorkStopped(Error(Reason::kLimitExceeded, "a column would pass 2^31 elements"));
-}
-
 bool AreEndToEnd(std::span<const Range> lists, std::size_t element_count) {
   if (lists.empty()) return element_count == 0;
   std::uint32_t gaps = lists.front().begin;
@@ -120,6 +115,11 @@ Values JoinedStructs(std::span<const Values> parts, std::size_t size) {
 }
 
 }  // namespace
+
+void CheckElementCount(std::size_t count) {
+  if (count <= std::numeric_limits<std::int32_t>::max()) return;
+  throw WorkStopped(Error(Reason::kLimitExceeded, "a column would pass 2^31 elements"));
+}
 
 Values Values::List(const Array<Range>& ranges, Values elements, Validity validity) {
   Values list(Column::Of({Kind::kLong}, ranges, std::move(validity)));

@@ -85,4 +85,7 @@ class Values {
 // The rows of each part in turn. There is at least one, and all have the same type.
 Values Concatenate(std::span<const Values> parts);
 
+// Throws WorkStopped if one column cannot hold that many elements.
+void CheckElementCount(std::size_t count);
+
 }  // namespace partitiond

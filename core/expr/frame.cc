@@ -39,9 +39,7 @@ void Frame::Spend(std::size_t work) {
                                  limits().max_expression_work, "max-expression-work"));
   }
   if (before / kWorkPerCheckpoint != run_.work / kWorkPerCheckpoint) WorkScope::Checkpoint();
-  // Shared values take little memory however long they take to read. Claiming some for a moment
-  // keeps them from passing for a small job.
-  if (work >= kHeavyWork) const Reservation claim(kHeavyWork / 2);
+  if (work >= kHeavyWork) DeclareHeavyWork(work);
 }
 
 bool Frame::SpendLambdaSteps(std::size_t row, std::size_t steps) {

@@ -146,7 +146,7 @@ Values ArraysOfCopies(Frame& frame, const Values& values, std::span<const std::i
     }
     ranges[row].end = total;
   }
-  CheckColumnElements(total);
+  CheckElementCount(total);
   Vector<std::uint32_t> rows(total);
   for (std::uint32_t row = 0; row < ranges.size(); ++row)
     std::fill_n(rows.begin() + ranges[row].begin, ranges[row].size(), row);

@@ -25,11 +25,6 @@ std::size_t ColumnsPerRow(const Values& values) {
 
 }  // namespace
 
-void CheckColumnElements(std::size_t count) {
-  if (count > INT32_MAX)
-    throw WorkStopped(Error(Reason::kLimitExceeded, "a column would pass 2^31 elements"));
-}
-
 Values TakeOrNull(const Values& values, const DataType& type, Vector<std::uint32_t> positions) {
   if (values.size() == 0) return NullValues(type, positions.size());
   if (std::ranges::count(positions, kNoElement) == 0) return values.Take(positions);

@@ -11,9 +11,6 @@ namespace partitiond::expr {
 
 inline constexpr std::uint32_t kNoElement = std::numeric_limits<std::uint32_t>::max();
 
-// Throws WorkStopped if one column cannot hold that many elements.
-void CheckColumnElements(std::size_t count);
-
 // The values at `positions`, and null for kNoElement.
 Values TakeOrNull(const Values& values, const DataType& type, Vector<std::uint32_t> positions);
 

@@ -67,7 +67,7 @@ Values ZipArrays(Frame& frame, std::span<const NodePtr> nodes, const Lambda& lam
     }
     ranges[row].end = total;
   }
-  CheckColumnElements(total);
+  CheckElementCount(total);
   const Values zipped =
       Values::List(std::move(ranges), NullValues(Tag::kNull, total), std::move(nulls).Finish());
   Frame elements = Frame::Of(frame, RowsOfElements(zipped));

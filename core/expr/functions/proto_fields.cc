@@ -10,7 +10,6 @@
 
 #include "partitiond/column/builder.h"
 #include "partitiond/expr/driver.h"
-#include "partitiond/expr/functions/elements.h"
 #include "partitiond/kernels/text.h"
 
 namespace partitiond::expr {
@@ -51,7 +50,7 @@ class FieldDecoder {
         words_.push_back(field_.values != nullptr ? field_.values->first : 0);
       ranges_[row] = {static_cast<std::uint32_t>(begin), static_cast<std::uint32_t>(words_.size())};
     }
-    CheckColumnElements(words_.size());
+    CheckElementCount(words_.size());
     if (field_.is_repeated)
       return Values::List(std::move(ranges_), Leaves(), std::move(nulls_).Finish());
     const Column values = words_.size() == rows.size() ? Leaves() : MergedMessages();
