@@ -144,13 +144,8 @@ void AppendValueJson(const Values& values, const DataType& type, std::size_t row
     }
     out += is_struct ? '}' : ']';
   } else if (type.tag() == Tag::kTimestamp) {
-    constexpr std::int64_t kMicrosPerDay = kSecondsPerDay * TicksPerSecond(TimeUnit::kMicros);
-    const Timestamp value = values.column().values<Timestamp>()[row];
     out += '"';
-    AppendDate(kernels::FloorDiv(value.micros, kMicrosPerDay), out);
-    out += 'T';
-    AppendTime((kernels::FloorMod(value.micros, kMicrosPerDay) * kNanosPerMicro) + value.nanos,
-               TimeUnit::kNanos, out);
+    AppendInstant(values.column().values<Timestamp>()[row], out);
     out += '"';
   } else {
     AppendJson(values.column(), row, out);
@@ -199,6 +194,14 @@ Values Export(const Values& values, const DataType& type, std::optional<TimeUnit
     names.push_back(MemberName(type, names.size()));
   }
   return Values::Struct(values.size(), std::move(fields), values.validity(), std::move(names));
+}
+
+void AppendInstant(Timestamp value, std::string& out) {
+  constexpr std::int64_t kMicrosPerDay = kSecondsPerDay * TicksPerSecond(TimeUnit::kMicros);
+  AppendDate(kernels::FloorDiv(value.micros, kMicrosPerDay), out);
+  out += 'T';
+  AppendTime((kernels::FloorMod(value.micros, kMicrosPerDay) * kNanosPerMicro) + value.nanos,
+             TimeUnit::kNanos, out);
 }
 
 Column ExportJson(const Values& values, const DataType& type) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "partitiond/expr/data_type.h"
 
@@ -16,6 +17,9 @@ Values Import(const Values& values);
 // round down to `unit`. With none, they are in microseconds unless some value has finer digits.
 Values Export(const Values& values, const DataType& type, std::optional<TimeUnit> unit,
               const RejectRow& reject);
+
+// In ISO 8601, with no offset.
+void AppendInstant(Timestamp value, std::string& out);
 
 // Each value in Iceberg's JSON single-value form. A tuple is an array, and a struct an object.
 Column ExportJson(const Values& values, const DataType& type);

@@ -8,6 +8,7 @@
 #include "partitiond/expr/binder.h"
 #include "partitiond/expr/boundary.h"
 #include "partitiond/expr/functions/conversions.h"
+#include "partitiond/expr/functions/elements.h"
 
 namespace partitiond::expr {
 namespace {
@@ -41,17 +42,14 @@ absl::Status BindOutput(Binder& binder, const ColumnText& column, Program::Outpu
 // For each of `source_rows`, the next element of its array, or null once there is none.
 Values ElementsInTurn(const Values& arrays, const DataType& element,
                       std::span<const std::uint32_t> source_rows) {
-  if (arrays.elements().size() == 0) return NullValues(element, source_rows.size());
   Vector<std::uint32_t> positions(source_rows.size());
-  Vector<std::uint8_t> present(source_rows.size());
   for (std::uint32_t at = 0, turn = 0; at < source_rows.size(); ++at) {
     const std::uint32_t row = source_rows[at];
     turn = at > 0 && source_rows[at - 1] == row ? turn + 1 : 0;
-    present[at] = !arrays.IsNull(row) && turn < arrays.ranges()[row].size() ? 1 : 0;
-    positions[at] = present[at] != 0 ? arrays.ranges()[row].begin + turn : 0;
+    const bool is_present = !arrays.IsNull(row) && turn < arrays.ranges()[row].size();
+    positions[at] = is_present ? arrays.ranges()[row].begin + turn : kNoElement;
   }
-  const Values taken = arrays.elements().Take(positions);
-  return taken.WithValidity(Intersect(taken.validity(), std::move(present)));
+  return TakeOrNull(arrays.elements(), element, std::move(positions));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "partitiond/column/names.h"
 #include "partitiond/expr/functions/conversions.h"
+#include "partitiond/expr/functions/digit_table.h"
 #include "partitiond/expr/functions/families.h"
 
 namespace partitiond::expr {
@@ -21,7 +22,7 @@ Maybe<> WriteUuidOfText(TextWriter& out, std::string_view text) {
   char* next = bytes.data();
   int all = 0;
   for (const int at : {0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34}) {
-    const int byte = (HexDigitValue(text[at]) * 16) | HexDigitValue(text[at + 1]);
+    const int byte = HexPairValue(&text[at]);
     all |= byte;
     *next++ = static_cast<char>(byte);
   }

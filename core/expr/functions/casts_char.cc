@@ -2,9 +2,10 @@
 #include <charconv>
 
 #include "partitiond/column/format.h"
+#include "partitiond/expr/boundary.h"
 #include "partitiond/expr/functions/casts.h"
 #include "partitiond/expr/functions/conversions.h"
-#include "partitiond/kernels/scalar.h"
+#include "partitiond/expr/functions/digit_table.h"
 #include "partitiond/kernels/text.h"
 
 namespace partitiond::expr {
@@ -29,22 +30,12 @@ NodePtr CharOfInteger(const NodePtr& node) {
              });
 }
 
-void AppendInstantAsChar(Timestamp instant, std::string& out) {
-  constexpr std::int64_t kDay = kSecondsPerDay * TicksPerSecond(TimeUnit::kMicros);
-  AppendDate(kernels::FloorDiv(instant.micros, kDay), out);
-  out += 'T';
-  AppendTime(
-      (kernels::FloorMod(instant.micros, kDay) * 1000) + static_cast<std::int64_t>(instant.nanos),
-      TimeUnit::kNanos, out);
-}
-
 void WriteUuidAsChar(TextWriter& out, std::string_view bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
   char* next = out.Extend(36);
   for (std::size_t at = 0; next != nullptr && at < 16; ++at) {
     if (at == 4 || at == 6 || at == 8 || at == 10) *next++ = '-';
-    *next++ = kDigits[(bytes[at] >> 4) & 15];
-    *next++ = kDigits[bytes[at] & 15];
+    *next++ = kLowerHexAlphabet[(bytes[at] >> 4) & 15];
+    *next++ = kLowerHexAlphabet[bytes[at] & 15];
   }
 }
 
@@ -121,7 +112,7 @@ Bound CastToChar(Call& call, const NodePtr& node) {
         AppendTime(nanos, TimeUnit::kNanos, out);
       });
     case Tag::kTimestamp:
-      return CharByAppending<Timestamp>(node, AppendInstantAsChar);
+      return CharByAppending<Timestamp>(node, AppendInstant);
     case Tag::kBinary:
     case Tag::kHash:
       return Map(Tag::kChar, {node}, [](std::string_view bytes) -> Maybe<Slice> {

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "partitiond/expr/functions/elements.h"
 #include "partitiond/expr/functions/pairs.h"
 
 namespace partitiond::expr {
@@ -14,11 +15,6 @@ using RowList = Array<std::uint32_t>;
 Array<std::uint8_t> WhereValid(const Values& values) {
   if (!values.validity().empty()) return values.validity();
   return Vector<std::uint8_t>(values.size(), 1);
-}
-
-Array<std::uint8_t> WhereTrue(const Values& booleans) {
-  const std::span<const std::uint8_t> truths = booleans.column().values<std::uint8_t>();
-  return Intersect(Vector<std::uint8_t>(truths.begin(), truths.end()), booleans.validity());
 }
 
 template <class T>
@@ -50,7 +46,7 @@ Values ChooseByBlending(Frame& frame, std::span<const Branch> branches, const No
   Values taken = branch.value->Evaluate(frame);
   if (branch.condition == nullptr && taken.validity().empty()) return taken;
   const Array<std::uint8_t> takes =
-      branch.condition ? WhereTrue(branch.condition->Evaluate(frame)) : taken.validity();
+      branch.condition ? TrueFlags(branch.condition->Evaluate(frame)) : taken.validity();
   return BlendColumns(takes, taken.column(),
                       ChooseByBlending(frame, branches.subspan(1), otherwise).column());
 }
@@ -68,7 +64,7 @@ class Chooser {
     for (const Branch& branch : branches) {
       if (open_.empty()) break;
       if (branch.condition != nullptr) {
-        Assign(*branch.value, Close(WhereTrue(EvaluateFor(*branch.condition, open_))));
+        Assign(*branch.value, Close(TrueFlags(EvaluateFor(*branch.condition, open_))));
       } else {
         KeepValid(EvaluateFor(*branch.value, open_));
       }

@@ -16,18 +16,6 @@ inline bool IsBytes(const DataType& type) {
   return type == Tag::kBinary || type.tag() == Tag::kHash;
 }
 
-// Negative for any other character.
-inline int HexDigitValue(char digit) {
-  static constexpr auto kValues = [] {
-    std::array<std::int16_t, 256> values{};
-    values.fill(-1);
-    for (std::int16_t value = 0; value < 16; ++value)
-      values["0123456789abcdef"[value]] = values["0123456789ABCDEF"[value]] = value;
-    return values;
-  }();
-  return kValues[static_cast<unsigned char>(digit)];
-}
-
 // The entry of a function that casts its one argument.
 Function PlainCast(std::vector<std::string_view> names, std::string_view signature, Tag tag);
 

@@ -3,6 +3,7 @@
 
 #include "partitiond/column/names.h"
 #include "partitiond/expr/functions/conversions.h"
+#include "partitiond/expr/functions/digit_table.h"
 #include "partitiond/expr/functions/families.h"
 
 namespace partitiond::expr {
@@ -45,8 +46,8 @@ bool ReadIpv6(std::string_view text, std::array<char, 16>& bytes) {
   while (!text.empty()) {
     std::size_t digits = 0;
     int group = 0;
-    for (; digits < text.size() && digits < 4 && HexDigitValue(text[digits]) >= 0; ++digits)
-      group = (group * 16) + HexDigitValue(text[digits]);
+    for (; digits < text.size() && digits < 4 && kHexDigitTable.Has(text[digits]); ++digits)
+      group = (group * 16) + kHexDigitTable[text[digits]];
     if (text.substr(digits).starts_with('.')) {
       if (size > 12 || !ReadDottedQuad(text, &bytes[size])) return false;
       size += 4;
