@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cstring>
 #include <string_view>
 
@@ -63,36 +62,52 @@ std::string PackBits(std::size_t count, const IsSet& is_set) {
   return bitmap;
 }
 
+// Values that lie end to end, as those that the core makes mostly do, are copied in one piece.
 void AddVariableBuffers(const Column& column, std::vector<std::string>& buffers) {
   const kernels::ByteRanges values = column.bytes();
   std::string offsets((column.size() + 1) * sizeof(std::int32_t), '\0');
-  std::string data(column.TotalBytes(), '\0');
-  char* end = data.data();
-  for (std::size_t row = 0; row < column.size(); ++row) {
-    if (!column.IsNull(row)) end = std::ranges::copy(values[row], end).out;
-    const auto offset = static_cast<std::int32_t>(end - data.data());
-    std::memcpy(&offsets[(row + 1) * sizeof offset], &offset, sizeof offset);
+  std::string data;
+  data.reserve(column.TotalBytes());
+  std::uint32_t run_begin = 0;
+  std::uint32_t run_end = 0;
+  std::uint32_t offset = 0;
+  char* const ends = offsets.data() + sizeof offset;
+  const std::span<const std::uint8_t> valid = column.validity();
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    if (valid.empty() || valid[row] != 0) {
+      if (values.begins[row] != run_end) {
+        data.append(values.data.data() + run_begin, run_end - run_begin);
+        run_begin = values.begins[row];
+      }
+      run_end = values.ends[row];
+      offset += run_end - values.begins[row];
+    }
+    std::memcpy(ends + (row * sizeof offset), &offset, sizeof offset);
   }
+  data.append(values.data.data() + run_begin, run_end - run_begin);
   buffers.push_back(std::move(offsets));
   buffers.push_back(std::move(data));
 }
 
+// What lies under a null becomes zeros.
 std::string FixedWidthBuffer(const Column& column) {
   const std::size_t width = WidthOf(column.type());
-  std::string data(column.size() * width, '\0');
-  VisitStorage(column.type(), [&]<class T>(T) {
+  return VisitStorage(column.type(), [&]<class T>(T) {
     const auto values = ValuesOf<T>(column);
-    char* const out = data.data();
-    for (std::size_t row = 0; row < column.size(); ++row) {
-      if (column.IsNull(row)) continue;
-      if constexpr (std::is_same_v<T, std::string_view>) {
-        std::ranges::copy(values[row], out + (row * width));
-      } else {
-        std::memcpy(out + (row * sizeof(T)), &values[row], sizeof(T));
+    std::string data;
+    if constexpr (std::is_same_v<T, std::string_view>) {
+      data.resize(column.size() * width);
+      for (std::size_t row = 0; row < column.size(); ++row) {
+        if (!column.IsNull(row)) values[row].copy(data.data() + (row * width), width);
+      }
+    } else {
+      data.assign(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+      for (std::size_t row = 0; row < column.validity().size(); ++row) {
+        if (column.IsNull(row)) std::memset(data.data() + (row * sizeof(T)), 0, sizeof(T));
       }
     }
+    return data;
   });
-  return data;
 }
 
 std::size_t LeafSize(const Column& column) {

@@ -239,7 +239,7 @@ absl::StatusOr<Column> ReadViews(const ArrowRows& rows, Type type, const Validit
 
   Vector<char> data(used + (rows.count * kMaxInline));
   for (std::size_t i = 0; i < buffers.size(); ++i) {
-    std::ranges::copy(buffers[i], data.data() + starts[i]);
+    buffers[i].copy(data.data() + starts[i], buffers[i].size());
   }
   Vector<std::uint32_t> begins(rows.count);
   Vector<std::uint32_t> ends(rows.count);

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <string>
 #include <string_view>
 #include <type_traits>
 
@@ -20,7 +20,7 @@ class ColumnBuilder {
   template <class T>
   void Append(T value) {
     if constexpr (std::is_same_v<T, std::string_view>) {
-      std::ranges::copy(value, Extend(value.size()));
+      value.copy(Extend(value.size()), value.size());
       offsets_.push_back(used_);
     } else {
       std::memcpy(Extend(sizeof value), &value, sizeof value);

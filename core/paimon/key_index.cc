@@ -87,7 +87,7 @@ class KeyIndex::KeyTable {
     PlaceId* cell = CellAt(address);
     cell[kPlaceWord] = kNoPlace;
     cell[kSizeWord] = key.size();
-    std::ranges::copy(key, reinterpret_cast<char*>(cell + kHeaderWords));
+    key.copy(reinterpret_cast<char*>(cell + kHeaderWords), key.size());
     return address;
   }
 

@@ -168,7 +168,7 @@ void BatchReader::ReadByteStrings(const Repeated<std::string>& values, ArrowView
   }
   const std::span data = Allocate<char>(offsets.back());
   for (int row = 0; row < values.size(); ++row) {
-    std::ranges::copy(values[row], data.data() + offsets[row]);
+    values[row].copy(data.data() + offsets[row], values[row].size());
   }
   view.length = values.size();
   view.buffers = {{}, BytesOf(offsets), BytesOf(data)};

@@ -1139,11 +1139,12 @@ type PartitionOptions struct {
 	// Return every column that had to be converted to the table's type, even if no value changed.
 	// A writer can then store them with no conversion of its own.
 	ReturnConvertedColumns bool `protobuf:"varint,5,opt,name=return_converted_columns,json=returnConvertedColumns,proto3" json:"return_converted_columns,omitempty"`
-	// Also return each row's sort key, by which the sorted groups of several batches can be merged.
+	// For Iceberg, also return each row's sort key, by which the sorted groups of several batches can
+	// be merged.
 	SortKeys bool `protobuf:"varint,6,opt,name=sort_keys,json=sortKeys,proto3" json:"sort_keys,omitempty"`
-	// Also return a summary of each partition field.
+	// For Iceberg, also return a summary of each partition field.
 	Summaries bool `protobuf:"varint,7,opt,name=summaries,proto3" json:"summaries,omitempty"`
-	// Also return a location for each group's file. Not on a stream.
+	// For Iceberg, also return a location for each group's file. Not on a stream.
 	Locations *ObjectStorageLayout `protobuf:"bytes,8,opt,name=locations,proto3" json:"locations,omitempty"`
 	// For Paimon's fixed buckets, the partitions whose number of buckets is not the table's.
 	BucketCounts []*BucketCount `protobuf:"bytes,9,rep,name=bucket_counts,json=bucketCounts,proto3" json:"bucket_counts,omitempty"`

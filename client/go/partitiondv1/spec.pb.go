@@ -87,7 +87,7 @@ type Spec struct {
 	//	*Spec_ShortForm
 	//	*Spec_PaimonSchema
 	Table isSpec_Table `protobuf_oneof:"table"`
-	// How to order the rows within each group. Unset keeps the batch's order.
+	// For Iceberg, how to order the rows within each group. Unset keeps the batch's order.
 	Order *RowOrder `protobuf:"bytes,16,opt,name=order,proto3" json:"order,omitempty"`
 	// Columns to compute before partitioning. Describe also takes a spec that has only these.
 	Derivation    *Derivation `protobuf:"bytes,17,opt,name=derivation,proto3" json:"derivation,omitempty"`
@@ -573,7 +573,8 @@ type Description struct {
 	UnwritableReason string `protobuf:"bytes,3,opt,name=unwritable_reason,json=unwritableReason,proto3" json:"unwritable_reason,omitempty"`
 	// The partition tuple's type, as an Iceberg struct in JSON.
 	PartitionTypeJson string `protobuf:"bytes,4,opt,name=partition_type_json,json=partitionTypeJson,proto3" json:"partition_type_json,omitempty"`
-	// The partition spec in canonical JSON: explicit field ids, lower-case known transforms.
+	// The partition spec in canonical JSON: explicit field ids, lower-case known transforms. Empty
+	// for Paimon.
 	SpecJson string `protobuf:"bytes,5,opt,name=spec_json,json=specJson,proto3" json:"spec_json,omitempty"`
 	// In tuple order.
 	Fields []*PartitionField `protobuf:"bytes,6,rep,name=fields,proto3" json:"fields,omitempty"`
