@@ -8,7 +8,9 @@
 #include <deque>
 #include <functional>
 #include <string>
+#include <unordered_set>
 #include <utility>
+#include <vector>
 
 #include "partitiond/base/error.h"
 #include "partitiond/column/names.h"
@@ -42,8 +44,10 @@ bool IsTransform(const Syntax& syntax) {
 }
 
 // The partition fields, with each expression moved to `expressions` and its name in its place.
+// A lone `$name` becomes the table's column, and is listed in `lone_inputs`.
 absl::StatusOr<std::string> HoistExpressions(const ShortForm& form,
                                              std::deque<std::string>& expressions,
+                                             std::vector<std::string>& lone_inputs,
                                              const Limits& limits) {
   PARTITIOND_ASSIGN_OR_RETURN(const std::vector<Syntax> items,
                               expr::ParseList(form.partition_by, limits));
@@ -61,7 +65,7 @@ absl::StatusOr<std::string> HoistExpressions(const ShortForm& form,
       if (IsPlain(source)) return std::string(source.source);
       if (source.form == Syntax::Form::kField &&
           source.children.front().form != Syntax::Form::kNumber)
-        return QuotedName(source.children.front().text);
+        return QuotedName(lone_inputs.emplace_back(source.children.front().text));
       expressions.push_back(fmt::format("{} AS {}", source.source, QuotedName(name)));
       return QuotedName(name);
     };
@@ -86,10 +90,7 @@ absl::StatusOr<std::string> HoistExpressions(const ShortForm& form,
 
 absl::StatusOr<std::string> WithDerivedColumns(std::string_view listed, const Deriver& deriver,
                                                const Limits& limits) {
-  PARTITIOND_ASSIGN_OR_RETURN(const iceberg::Definition definition,
-                              iceberg::DefinitionOfShortForm(listed, "", "", limits));
-  PARTITIOND_ASSIGN_OR_RETURN(const iceberg::Schema schema,
-                              iceberg::Schema::Parse(definition.schema_json, limits));
+  PARTITIOND_ASSIGN_OR_RETURN(const iceberg::Schema schema, SchemaOfColumns(listed, limits));
   std::string columns(Trimmed(WithoutBom(listed)));
   for (const auto& [name, node] : deriver.outputs()) {
     if (schema.FindAsTyped(name) != nullptr) continue;
@@ -106,6 +107,28 @@ absl::StatusOr<std::string> WithDerivedColumns(std::string_view listed, const De
   return columns;
 }
 
+// A lone `$name` is ambiguous if an expression replaces that input in the table.
+absl::Status CheckLoneInputs(const std::vector<std::string>& names, std::string_view columns,
+                             const Derivation& derivation, const Deriver& deriver,
+                             const Limits& limits) {
+  if (names.empty()) return absl::OkStatus();
+  PARTITIOND_ASSIGN_OR_RETURN(const iceberg::Schema table, SchemaOfColumns(columns, limits));
+  PARTITIOND_ASSIGN_OR_RETURN(const iceberg::Schema inputs, SchemaOfInputs(derivation, limits));
+  std::unordered_set<const iceberg::Field*> derived;
+  for (const expr::Program::Output& output : deriver.outputs())
+    derived.insert(table.FindAsTyped(output.name));
+  for (const std::string& name : names) {
+    const iceberg::Field* column = table.FindAsTyped(name);
+    if (column == nullptr || !derived.contains(column) || inputs.FindAsTyped(name) == nullptr)
+      continue;
+    return Error(Reason::kInvalidSpec,
+                 "a partition field names this input with $, but an expression replaces it; drop "
+                 "the $ to partition by the new value, or give that value another name",
+                 name);
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Plan>> CompileShortForm(const ShortForm& form,
@@ -114,13 +137,14 @@ absl::StatusOr<std::shared_ptr<const Plan>> CompileShortForm(const ShortForm& fo
                                                              const Limits& limits) {
   std::string fields(form.partition_by);
   std::deque<std::string> expressions;
+  std::vector<std::string> lone_inputs;
   const auto is_plain = [&] {
     return iceberg::DefinitionOfShortForm(form.columns, fields, "", limits).ok();
   };
   const bool may_have_expressions = fields.find_first_of("$'") != std::string::npos ||
                                     FoldCase(fields).find("now") != std::string::npos;
   if (may_have_expressions && !is_plain()) {
-    PARTITIOND_ASSIGN_OR_RETURN(fields, HoistExpressions(form, expressions, limits));
+    PARTITIOND_ASSIGN_OR_RETURN(fields, HoistExpressions(form, expressions, lone_inputs, limits));
   }
   for (const std::string& expression : expressions) derivation.columns.push_back({expression});
   if (derivation.input_columns.empty() && derivation.input_schema_json.empty())
@@ -129,6 +153,7 @@ absl::StatusOr<std::shared_ptr<const Plan>> CompileShortForm(const ShortForm& fo
   std::string columns(form.columns);
   if (!deriver.outputs().empty()) {
     PARTITIOND_ASSIGN_OR_RETURN(columns, WithDerivedColumns(form.columns, deriver, limits));
+    PARTITIOND_RETURN_IF_ERROR(CheckLoneInputs(lone_inputs, columns, derivation, deriver, limits));
   }
   PARTITIOND_ASSIGN_OR_RETURN(
       const iceberg::Definition definition,

@@ -32,12 +32,6 @@ absl::Status Within(std::string_view part, const absl::Status& status,
   return Error(fault);
 }
 
-absl::StatusOr<iceberg::Schema> SchemaOfColumns(std::string_view columns, const Limits& limits) {
-  PARTITIOND_ASSIGN_OR_RETURN(const iceberg::Definition definition,
-                              iceberg::DefinitionOfShortForm(columns, "", "", limits));
-  return iceberg::Schema::Parse(definition.schema_json, limits);
-}
-
 std::vector<NestedType> TypesOf(const iceberg::Schema& schema) {
   std::vector<NestedType> types(schema.columns().size());
   std::ranges::transform(schema.columns(), types.begin(),
@@ -147,6 +141,18 @@ Values SampleOf(const expr::DataType& type) {
 
 }  // namespace
 
+absl::StatusOr<iceberg::Schema> SchemaOfColumns(std::string_view columns, const Limits& limits) {
+  PARTITIOND_ASSIGN_OR_RETURN(const iceberg::Definition definition,
+                              iceberg::DefinitionOfShortForm(columns, "", "", limits));
+  return iceberg::Schema::Parse(definition.schema_json, limits);
+}
+
+absl::StatusOr<iceberg::Schema> SchemaOfInputs(const Derivation& derivation, const Limits& limits) {
+  return derivation.input_schema_json.empty()
+             ? SchemaOfColumns(derivation.input_columns, limits)
+             : iceberg::Schema::Parse(derivation.input_schema_json, limits);
+}
+
 absl::Status NoSuchColumn(std::string_view name, std::span<const std::string> known) {
   return Error(
       Reason::kInvalidSpec,
@@ -171,10 +177,7 @@ absl::StatusOr<Deriver> Deriver::Compile(const Derivation& derivation, const Fin
       (kMemoryPerSpecByte * limits.max_spec_bytes) + (std::size_t{1} << 20), "max-spec-bytes",
       WorkScope::CurrentBudget());
   const WorkScope scope(deriver.memory_);
-  const absl::StatusOr<iceberg::Schema> schema =
-      derivation.input_schema_json.empty()
-          ? SchemaOfColumns(derivation.input_columns, limits)
-          : iceberg::Schema::Parse(derivation.input_schema_json, limits);
+  const absl::StatusOr<iceberg::Schema> schema = SchemaOfInputs(derivation, limits);
   if (!schema.ok()) return Within("the input columns", schema.status());
   PARTITIOND_ASSIGN_OR_RETURN(expr::Environment environment,
                               EnvironmentOf(derivation, *schema, limits));

@@ -12,6 +12,7 @@
 
 #include "partitiond/column/input.h"
 #include "partitiond/expr/program.h"
+#include "partitiond/iceberg/schema.h"
 #include "partitiond/plan/plan.h"
 
 namespace partitiond {
@@ -61,6 +62,10 @@ class Deriver {
   // In the order of its outputs.
   std::vector<InputColumn> targets_;
 };
+
+// `columns` are as in ShortForm.
+absl::StatusOr<iceberg::Schema> SchemaOfColumns(std::string_view columns, const Limits& limits);
+absl::StatusOr<iceberg::Schema> SchemaOfInputs(const Derivation& derivation, const Limits& limits);
 
 // The error of a FindColumn.
 absl::Status NoSuchColumn(std::string_view name, std::span<const std::string> known);

@@ -90,6 +90,29 @@ TEST(ShortForm, PointsAtMistakes) {
   EXPECT_THAT(SpecJson(ShortForm{"id long, id int", ""}), HasSubstr("two columns are named"));
 }
 
+TEST(ShortForm, RefusesALoneInputThatAnExpressionReplaces) {
+  for (const char* fields :
+       {"LOWER($city) as city, bucket(1000, $city)", "$CITY as raw, LOWER($city) as City"}) {
+    EXPECT_THAT(SpecJson(ShortForm{"city string", fields}), HasSubstr("drop the $")) << fields;
+  }
+  Spec spec(ShortForm{"city string", "bucket(1000, $city)"});
+  spec.derivation = {.columns = {{"LOWER($city) AS city"}}};
+  EXPECT_THAT(SpecJson(spec), HasSubstr("drop the $"));
+  spec.derivation = {.input_columns = "raw string", .columns = {{"LOWER($raw) AS city"}}};
+  EXPECT_THAT(SpecJson(spec), HasSubstr("bucket[1000]"));
+}
+
+TEST(ShortForm, TellsAnInputFromTheColumnThatReplacesIt) {
+  const auto second_field = [](std::string_view fields) {
+    const PartitionResult result =
+        Partition(ShortForm{"city string", fields}, JsonBatch{R"({"city":"Oslo"})"}).value();
+    return JsonOf(result.tuples.at(1)).at(0);
+  };
+  EXPECT_EQ(second_field("LOWER($city) as city, truncate(2, city)"), R"("os")");
+  EXPECT_EQ(second_field("LOWER($city) as city, truncate(2, TRIM($city))"), R"("Os")");
+  EXPECT_EQ(second_field("LOWER($city) as town, truncate(2, $city)"), R"("Os")");
+}
+
 TEST(ShortForm, RefusesANameThatFitsTwoColumns) {
   EXPECT_THAT(SpecJson(ShortForm{R"(s struct<a long>, "s.a" long)", "s.a"}),
               HasSubstr("exactly one"));
