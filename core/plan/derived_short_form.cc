@@ -129,6 +129,36 @@ absl::Status CheckLoneInputs(const std::vector<std::string>& names, std::string_
   return absl::OkStatus();
 }
 
+// The first column that an expression names without its $, or null.
+const Syntax* FindUnmarkedColumn(const std::vector<Syntax>& pieces, const iceberg::Schema& schema,
+                                 bool in_expression) {
+  for (const Syntax& piece : pieces) {
+    if (in_expression && piece.form == Syntax::Form::kName &&
+        schema.FindAsTyped(piece.text) != nullptr)
+      return &piece;
+    const bool is_short_form =
+        piece.form == Syntax::Form::kNamed || IsTransform(piece) || IsPlain(piece);
+    const Syntax* found =
+        FindUnmarkedColumn(piece.children, schema, in_expression || !is_short_form);
+    if (found != nullptr) return found;
+  }
+  return nullptr;
+}
+
+// Fields with no $ are not read as expressions, so their refusal would not speak of one.
+absl::Status WithDollarHint(const absl::Status& refusal, std::string_view columns,
+                            std::string_view fields, const Limits& limits) {
+  const absl::StatusOr<iceberg::Schema> schema = SchemaOfColumns(columns, limits);
+  const absl::StatusOr<std::vector<Syntax>> items = expr::ParseList(fields, limits);
+  if (!schema.ok() || !items.ok()) return refusal;
+  const Syntax* column = FindUnmarkedColumn(*items, *schema, /*in_expression=*/false);
+  if (column == nullptr) return refusal;
+  Fault fault = *FaultOf(refusal);
+  fault.cause += fmt::format("; in an expression, a column starts with $, as in {}",
+                             Quoted(fmt::format("${}", column->text)));
+  return Error(fault);
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Plan>> CompileShortForm(const ShortForm& form,
@@ -155,10 +185,10 @@ absl::StatusOr<std::shared_ptr<const Plan>> CompileShortForm(const ShortForm& fo
     PARTITIOND_ASSIGN_OR_RETURN(columns, WithDerivedColumns(form.columns, deriver, limits));
     PARTITIOND_RETURN_IF_ERROR(CheckLoneInputs(lone_inputs, columns, derivation, deriver, limits));
   }
-  PARTITIOND_ASSIGN_OR_RETURN(
-      const iceberg::Definition definition,
-      iceberg::DefinitionOfShortForm(columns, fields, form.sort_by, limits));
-  return CompileIceberg(definition, order, std::move(deriver), limits);
+  const absl::StatusOr<iceberg::Definition> definition =
+      iceberg::DefinitionOfShortForm(columns, fields, form.sort_by, limits);
+  if (!definition.ok()) return WithDollarHint(definition.status(), columns, fields, limits);
+  return CompileIceberg(*definition, order, std::move(deriver), limits);
 }
 
 }  // namespace partitiond

@@ -90,6 +90,17 @@ TEST(ShortForm, PointsAtMistakes) {
   EXPECT_THAT(SpecJson(ShortForm{"id long, id int", ""}), HasSubstr("two columns are named"));
 }
 
+TEST(ShortForm, HintsAtAForgottenDollar) {
+  for (const char* fields : {"ABS(id)", "id + 1", "id, bucket(4, id * 2) as shard"}) {
+    EXPECT_THAT(SpecJson(ShortForm{"id long", fields}), HasSubstr(R"(as in "$id")")) << fields;
+  }
+  for (const char* fields : {"bucket(id)", "id id", "id, ABS(other)"}) {
+    EXPECT_THAT(SpecJson(ShortForm{"id long", fields}),
+                ::testing::AllOf(HasSubstr("expected"), Not(HasSubstr("$"))))
+        << fields;
+  }
+}
+
 TEST(ShortForm, RefusesALoneInputThatAnExpressionReplaces) {
   for (const char* fields :
        {"LOWER($city) as city, bucket(1000, $city)", "$CITY as raw, LOWER($city) as City"}) {
