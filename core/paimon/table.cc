@@ -200,22 +200,23 @@ absl::Status ReadPathOptions(const std::optional<Json>& options, Table& table) {
   return Invalid(R"(the option "partition.legacy-name" must be true or false)");
 }
 
-absl::Status FitDefaults(Table& table) {
-  for (const Keys* keys : {&table.partition_keys, &table.primary_keys, &table.bucket_keys}) {
-    for (const std::size_t key : *keys) {
-      Field& field = table.fields[key];
-      if (!field.default_value) continue;
-      if (field.type->has_fixed_length && field.type->length > kMaxTextBytes) {
-        return Invalid(fmt::format("the default of {} is padded to a length over the limit of {}",
-                                   Quoted(field.name), kMaxTextBytes));
-      }
-      field.type->FitDefault(*field.default_value);
-    }
+}  // namespace
+
+absl::StatusOr<std::string> Field::FittedDefault() const {
+  if (type->has_fixed_length && type->length > kMaxTextBytes) {
+    return Invalid(fmt::format("the default of {} is padded to a length over the limit of {}",
+                               Quoted(name), kMaxTextBytes));
   }
-  return absl::OkStatus();
+  std::string text = *default_value;
+  type->FitDefault(text);
+  return text;
 }
 
-}  // namespace
+std::size_t Field::DefaultBytes() const {
+  if (!default_value) return 0;
+  const bool is_padded = type && type->has_fixed_length;
+  return default_value->size() + (is_padded ? std::min(type->length, kMaxTextBytes) : 0);
+}
 
 std::string_view NameOf(BucketMode mode) {
   constexpr auto kNames = std::to_array<std::string_view>(
@@ -261,7 +262,6 @@ absl::StatusOr<Table> Table::Parse(std::string_view schema_json, const Limits& l
   }
   if (table.has_index()) PARTITIOND_RETURN_IF_ERROR(ReadIndexOptions(options, table));
   PARTITIOND_RETURN_IF_ERROR(ReadPathOptions(options, table));
-  PARTITIOND_RETURN_IF_ERROR(FitDefaults(table));
   return table;
 }
 

@@ -40,6 +40,11 @@ struct Field {
   std::string type_name;
   std::optional<DataType> type;  // unset for a nested type, which no key may have
   std::optional<std::string> default_value;
+
+  // The default, cut or padded to the type. The field must have both.
+  absl::StatusOr<std::string> FittedDefault() const;
+  // The most bytes that the default takes, fitted or not.
+  std::size_t DefaultBytes() const;
 };
 
 // What a schema file says of where rows go. Keys are positions in `fields`.

@@ -17,12 +17,12 @@ namespace {
 
 absl::StatusOr<Column> ParseDefault(const paimon::Field& field) {
   const WorkScope unmetered(nullptr);  // the value lives as long as the plan, not the call
+  PARTITIOND_ASSIGN_OR_RETURN(const std::string text, field.FittedDefault());
   const Type& type = field.type->type;
   ColumnBuilder builder(type);
   if (type.holds_bytes()) {
-    builder.Append<std::string_view>(*field.default_value);
-  } else if (const Cause cause =
-                 TextParser(type, std::nullopt).Append(*field.default_value, builder)) {
+    builder.Append<std::string_view>(text);
+  } else if (const Cause cause = TextParser(type, std::nullopt).Append(text, builder)) {
     return Error(Reason::kInvalidSpec, fmt::format("its default value is not valid: {}", cause),
                  field.name);
   }
@@ -30,12 +30,12 @@ absl::StatusOr<Column> ParseDefault(const paimon::Field& field) {
 }
 
 // In Paimon, a default also takes the place of null.
-void FillNulls(Conformed& column, const Column& default_value) {
-  if (column.values.validity().empty()) return;
+void FillNulls(Conformed& column, const InputColumn& input) {
+  if (!input.path.front().has_default || column.values.validity().empty()) return;
   ColumnBuilder builder(column.values.type(), column.values.size());
   for (std::size_t row = 0; row < column.values.size(); ++row) {
     const bool is_null = column.values.IsNull(row);
-    builder.AppendRow(is_null ? default_value : column.values, is_null ? 0 : row);
+    builder.AppendRow(is_null ? input.write_default : column.values, is_null ? 0 : row);
   }
   column.values = std::move(builder).Finish();
   column.changed = true;
@@ -97,8 +97,7 @@ void PaimonKeyReader::Store(InputBatch& read) const {
         column, [&](std::size_t row, Cause cause) { read.bad_rows.Add(row, field.name, cause); });
   };
   for (std::size_t input = 0; input < fields_.size(); ++input) {
-    if (inputs_[input].path.front().has_default)
-      FillNulls(read.columns[input], inputs_[input].write_default);
+    FillNulls(read.columns[input], inputs_[input]);
     narrow(table_->fields[fields_[input]], read.columns[input]);
   }
   for (ReturnedColumn& derived : read.other_derived) {
@@ -106,6 +105,7 @@ void PaimonKeyReader::Store(InputBatch& read) const {
         *std::ranges::find(table_->fields, derived.path.front(), &paimon::Field::name);
     if (!field.type) continue;
     Conformed column{derived.values.column()};
+    FillNulls(column, *deriver_->FindTarget(field.name));
     narrow(field, column);
     derived.values = column.values;
   }

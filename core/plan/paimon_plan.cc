@@ -99,8 +99,8 @@ class PaimonPlan final : public Plan {
     std::size_t bytes = sizeof *this + layout_.deriver().Footprint() +
                         table().data_directory.size() + table().default_partition_name.size();
     for (const paimon::Field& field : table().fields) {
-      bytes += sizeof field + (kCopies * (field.name.size() + field.type_name.size() +
-                                          (field.default_value ? field.default_value->size() : 0)));
+      bytes += sizeof field +
+               (kCopies * (field.name.size() + field.type_name.size() + field.DefaultBytes()));
     }
     return bytes + (description_.inputs.size() * kCopies * sizeof(InputColumn));
   }

@@ -233,5 +233,26 @@ TEST(PaimonFixed, NoRowThatIsMadeFromABadOneHasAWriter) {
   EXPECT_THAT(JsonOf(result.writers.value()), ElementsAre("null", "null", "0"));
 }
 
+TEST(PaimonFixed, ADerivedColumnTakesItsFittedDefaultThoughItIsNoKey) {
+  const auto derived = [](std::string_view type, std::string_view expression) {
+    const std::string schema = fmt::format(
+        R"({{"version":3,"id":0,"partitionKeys":[],"primaryKeys":[],"options":{{}},"fields":[
+            {{"id":0,"name":"v","type":"{}","defaultValue":"'abc'"}},
+            {{"id":1,"name":"unread","type":"CHAR(5000) NOT NULL","defaultValue":"'x'"}}]}})",
+        type);
+    Spec spec(PaimonSchema{schema});
+    spec.derivation = {.input_columns = "raw string", .columns = {{expression}}};
+    const auto result = Partition(spec, JsonBatch{"{\"raw\":\"given\"}\n{\"raw\":null}"});
+    if (!result.ok()) return Texts{MessageOf(result)};
+    return JsonOf(result->returned_columns.at(0).values.column());
+  };
+  EXPECT_THAT(derived("STRING", "$raw AS v"), ElementsAre("\"given\"", "\"abc\""));
+  EXPECT_THAT(derived("STRING", "NULL AS v"), ElementsAre("\"abc\"", "\"abc\""));
+  EXPECT_THAT(derived("CHAR(4) NOT NULL", "$raw AS v"), ElementsAre("\"given\"", "\"abc \""));
+  EXPECT_THAT(derived("VARCHAR(2)", "COALESCE($raw, DEFAULT) AS v"),
+              ElementsAre("\"given\"", "\"ab\""));
+  EXPECT_THAT(derived("CHAR(5000)", "$raw AS v"), ElementsAre(HasSubstr("padded to a length")));
+}
+
 }  // namespace
 }  // namespace partitiond::testing
