@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "partitiond/expr/binder.h"
+#include "partitiond/expr/functions/casts.h"
 #include "partitiond/expr/functions/elements.h"
 #include "partitiond/expr/functions/families.h"
 
@@ -63,13 +64,13 @@ Bound BindArrayLiteral(Call& call) {
 
 Bound BindMemberAt(Call& call, const NodePtr& tuple) {
   PARTITIOND_ASSIGN_OR_RETURN(const NodePtr given, call.Arg(1, Tag::kBigInt));
-  if (given->constant && given->constant->IsNull(0)) return NullConstant(Tag::kNull);
+  if (given->constant && given->constant->IsNull(0)) return NullAfter({tuple}, Tag::kNull);
   PARTITIOND_ASSIGN_OR_RETURN(const std::int64_t index, call.IntegerArg(1, INT64_MIN, INT64_MAX));
   const DataType& type = tuple->type;
   const bool is_message = type.tag() == Tag::kMessage;
   const std::uint32_t member =
       OffsetOfIndex(index, is_message ? type.message().FieldNames().size() : type.members().size());
-  if (member == kNoElement) return NullConstant(Tag::kNull);
+  if (member == kNoElement) return NullAfter({tuple}, Tag::kNull);
   return is_message ? type.message().Field(call, tuple, member) : TupleMember(tuple, member);
 }
 

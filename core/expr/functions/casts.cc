@@ -207,15 +207,21 @@ Bound ConvertElements(Call& call, const NodePtr& arrays,
   });
 }
 
+NodePtr NullAfter(const std::vector<NodePtr>& operands, const DataType& type) {
+  if (std::ranges::all_of(operands, [](const NodePtr& node) { return node->constant.has_value(); }))
+    return NullConstant(type);
+  return MakeNode(
+      type, {operands.begin(), operands.end()},
+      [operands, type](Frame& frame) {
+        for (const NodePtr& operand : operands) operand->Evaluate(frame);
+        return NullValues(type, frame.size());
+      },
+      /*is_trivial=*/true);
+}
+
 Bound Cast(Call& call, const NodePtr& node, const DataType& type) {
   if (node->type == type) return node;
-  if (node->type == Tag::kNull) {
-    if (node->constant) return NullConstant(type);
-    // It has no value, but may yet fail a row.
-    return MakeNode(
-        type, {node}, [=](Frame& frame) { return NullValues(type, node->Evaluate(frame).size()); },
-        /*is_trivial=*/true);
-  }
+  if (node->type == Tag::kNull) return NullAfter({node}, type);
   PARTITIOND_ASSIGN_OR_RETURN(NodePtr converted, CastIfPossible(call, node, type));
   if (converted != nullptr) return converted;
   return call.Refuse(

@@ -8,6 +8,9 @@ namespace partitiond::expr {
 inline constexpr int kDefaultPrecision = 31;
 inline constexpr int kDefaultScale = 16;
 
+// Null of that type. The operands are still evaluated, since they may fail a row.
+NodePtr NullAfter(const std::vector<NodePtr>& operands, const DataType& type);
+
 // `node` as `type`, by the rules of the function of the type's name.
 Bound Cast(Call& call, const NodePtr& node, const DataType& type);
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "partitiond/expr/functions/casts.h"
 #include "partitiond/expr/functions/date_format.h"
 #include "partitiond/expr/functions/date_iso.h"
 #include "partitiond/expr/functions/families.h"
@@ -83,7 +84,7 @@ Bound BindDate(Call& call) {
   PARTITIOND_ASSIGN_OR_RETURN(NodePtr given, call.Arg(0));
   switch (given->type.tag()) {
     case Tag::kNull:
-      return NullConstant(Tag::kDate);
+      return NullAfter({given}, Tag::kDate);
     case Tag::kDate:
       return given;
     case Tag::kChar:
@@ -103,7 +104,7 @@ Bound BindTime(Call& call) {
   if (given->type.is_integer()) return TimeOfUnits(call, kMillisPerSecond);
   switch (given->type.tag()) {
     case Tag::kNull:
-      return NullConstant(Tag::kTime);
+      return NullAfter({given}, Tag::kTime);
     case Tag::kTime:
       return given;
     case Tag::kChar:
@@ -124,7 +125,7 @@ Bound BindTimestamp(Call& call) {
   if (given->type.is_integer()) return TimestampOfUnits(call, kMillisPerSecond);
   switch (given->type.tag()) {
     case Tag::kNull:
-      return NullConstant(Tag::kTimestamp);
+      return NullAfter({given}, Tag::kTimestamp);
     case Tag::kTimestamp:
       return given;
     case Tag::kChar:
@@ -169,11 +170,12 @@ absl::StatusOr<std::shared_ptr<const Format>> FormatArg(Call& call, Tag result,
 template <Tag kResult>
 Function Formatted(std::string_view name, std::string_view signature, const char* default_format) {
   return {{name}, signature, {1, 3}, [default_format](Call& call) -> Bound {
-            PARTITIOND_ASSIGN_OR_RETURN(const NodePtr texts, call.Arg(0, Tag::kChar));
+            const std::vector<DataType> types(call.size(), DataType(Tag::kChar));
+            PARTITIOND_ASSIGN_OR_RETURN(const std::vector<NodePtr> texts, call.Args(types));
             PARTITIOND_ASSIGN_OR_RETURN(const std::shared_ptr<const Format> format,
                                         FormatArg(call, kResult, default_format));
-            if (format == nullptr) return NullConstant(kResult);
-            return FromText<kResult>(texts, [format](std::string_view text, Instant& read) {
+            if (format == nullptr) return NullAfter(texts, kResult);
+            return FromText<kResult>(texts.front(), [format](std::string_view text, Instant& read) {
               return format->short_cut.Read(text, read) ? nullptr : format->read(text, read);
             });
           }};
