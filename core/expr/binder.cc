@@ -132,7 +132,14 @@ Bound Binder::BindColumn(std::string_view text, const Syntax& syntax, const std:
   default_value_ = std::move(default_value);
   // A column's default is bound just before it, under the same name.
   default_explodes_ = !explosions_.empty() && explosions_.back().column == name;
+  default_is_used_ = false;
+  const Slot first_own_slot = next_explosion_slot_;
   PARTITIOND_ASSIGN_OR_RETURN(const NodePtr node, Bind(syntax));
+  if (default_explodes_ && !default_is_used_) {
+    std::erase_if(explosions_, [&](const Explosion& explosion) {
+      return explosion.column == name && explosion.slot < first_own_slot;
+    });
+  }
   Call call(*this, syntax, "", {});
   return WithoutMessages(call, node);
 }
@@ -208,7 +215,7 @@ Bound Binder::BindNumber(const Syntax& syntax) const {
   return Refuse(syntax, "the number does not fit its type");
 }
 
-Bound Binder::BindName(const Syntax& syntax) const {
+Bound Binder::BindName(const Syntax& syntax) {
   for (auto parameter = scope_.parameters.rbegin(); parameter != scope_.parameters.rend();
        ++parameter) {
     if (SameButForCase(parameter->first, syntax.text)) return parameter->second;
@@ -218,6 +225,7 @@ Bound Binder::BindName(const Syntax& syntax) const {
   if (word == "DEFAULT") {
     if (in_explosion_ && default_explodes_)
       return Refuse(syntax, "the default has an EXPLODE_OUTER, which cannot be within itself");
+    default_is_used_ = true;
     return default_value_;
   }
   if (word == "TRUE" || word == "FALSE")
@@ -409,8 +417,7 @@ Bound Binder::Explode(const Syntax& site, absl::FunctionRef<Bound()> arrays) {
   const auto within = Temporarily(scope_.no_explosion, "itself");
   const auto exploding = Temporarily(in_explosion_, true);
   PARTITIOND_ASSIGN_OR_RETURN(const NodePtr node, arrays());
-  explosions_.push_back(
-      {static_cast<Slot>(kFirstExplosionSlot + explosions_.size()), node, column_});
+  explosions_.push_back({next_explosion_slot_++, node, column_});
   return Variable(node->type.element(), explosions_.back().slot);
 }
 

@@ -76,7 +76,7 @@ class Binder {
   absl::Status Declare(const UserFunction& function);
   Bound BindForm(const Syntax& syntax);
   Bound BindNumber(const Syntax& syntax) const;
-  Bound BindName(const Syntax& syntax) const;
+  Bound BindName(const Syntax& syntax);
   Bound BindCast(const Syntax& syntax);
   Bound Dispatch(const Syntax& site, std::string_view name, std::vector<Call::Argument> arguments);
   Bound Inline(Call& call, Declared& function);
@@ -93,6 +93,7 @@ class Binder {
   std::size_t held_bytes_ = 0;
   std::size_t terms_ = 0;
   std::size_t folding_work_ = 0;
+  Slot next_explosion_slot_ = kFirstExplosionSlot;
   Slot next_slot_ = kFirstParameterSlot;
 
   Scope scope_;
@@ -100,6 +101,7 @@ class Binder {
   std::string column_;
   NodePtr default_value_;
   bool default_explodes_ = false;
+  bool default_is_used_ = false;
   bool in_explosion_ = false;
 };
 

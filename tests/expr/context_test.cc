@@ -261,6 +261,20 @@ TEST(Explode, IsNotWithinItselfThroughADefault) {
               IsRefusedWith("within itself"));
 }
 
+TEST(Explode, InADefaultThatIsNotUsedRepeatsNoRows) {
+  constexpr std::string_view kThree = "EXPLODE_OUTER(ARRAY[1, 2, 3])";
+  const auto evaluated = [](const std::vector<expr::ColumnText>& columns) {
+    return Evaluated({.columns = columns}, JsonBatch{"{}"});
+  };
+  const expr::ColumnText plain{"7", kThree};
+  const expr::ColumnText exploding{"EXPLODE_OUTER(ARRAY[8, 9])", kThree};
+  const expr::ColumnText defaulted{"DEFAULT", kThree};
+  EXPECT_THAT(evaluated({plain}), ElementsAre("7"));
+  EXPECT_THAT(evaluated({exploding}), ElementsAre("8", "9"));
+  EXPECT_THAT(evaluated({exploding, defaulted}), ElementsAre("8", "9", "null"));
+  EXPECT_THAT(evaluated({defaulted, plain}), ElementsAre("1", "2", "3"));
+}
+
 TEST(Explode, IsLimited) {
   EXPECT_THAT(Evaluated("EXPLODE_OUTER(TO_ARRAY_LENGTH(1, 8192))"),
               AllOf(SizeIs(8192), ::testing::Each("1")));
