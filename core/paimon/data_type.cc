@@ -96,7 +96,7 @@ void DataType::FitDefault(std::string& text) const {
     const bool is_text = type.kind == Kind::kString;
     std::size_t count = 0;
     for (std::size_t at = 0; at < text.size(); ++at) {
-      const bool continues_character = is_text && (text[at] & 0xc0) == 0x80;
+      const bool continues_character = is_text && kernels::IsContinuationByte(text[at]);
       if (!continues_character && count++ == length) return text.resize(at);
     }
     if (has_fixed_length) text.append(length - count, is_text ? ' ' : '\0');

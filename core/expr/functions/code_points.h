@@ -7,13 +7,14 @@
 #include <cstring>
 #include <string_view>
 
+#include "partitiond/kernels/scalar.h"
+
 // Steps through text that is known to be UTF-8.
 namespace partitiond::expr {
 
 inline constexpr std::size_t kMaxCodePointBytes = 4;
 
 constexpr bool IsAsciiByte(char byte) { return (byte & 0x80) == 0; }
-constexpr bool StartsCodePoint(char byte) { return (byte & 0xc0) != 0x80; }
 
 // How many code points start in the next eight bytes.
 inline std::size_t CodePointsInWord(const char* bytes) {
@@ -26,7 +27,7 @@ inline std::size_t CodePointsInWord(const char* bytes) {
 inline std::size_t CountCodePoints(std::string_view text) {
   std::size_t count = 0;
   for (; text.size() >= 8; text.remove_prefix(8)) count += CodePointsInWord(text.data());
-  for (const char byte : text) count += StartsCodePoint(byte) ? 1 : 0;
+  for (const char byte : text) count += kernels::IsContinuationByte(byte) ? 0 : 1;
   return count;
 }
 
@@ -36,7 +37,7 @@ inline std::size_t BytesOfFirst(std::string_view text, std::uint64_t count) {
   std::size_t at = 0;
   for (; count >= 8 && at + 8 <= text.size(); at += 8) count -= CodePointsInWord(&text[at]);
   for (; at < text.size(); ++at) {
-    if (StartsCodePoint(text[at]) && count-- == 0) break;
+    if (!kernels::IsContinuationByte(text[at]) && count-- == 0) break;
   }
   return at;
 }
@@ -45,7 +46,7 @@ inline std::size_t BytesOfLast(std::string_view text, std::uint64_t count) {
   if (count >= text.size()) return text.size();
   std::size_t at = text.size();
   for (; count > 8 && at >= 8; at -= 8) count -= CodePointsInWord(&text[at - 8]);
-  while (count > 0 && at > 0) count -= StartsCodePoint(text[--at]) ? 1 : 0;
+  while (count > 0 && at > 0) count -= kernels::IsContinuationByte(text[--at]) ? 0 : 1;
   return text.size() - at;
 }
 

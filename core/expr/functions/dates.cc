@@ -8,6 +8,7 @@
 #include "partitiond/expr/functions/date_format.h"
 #include "partitiond/expr/functions/date_iso.h"
 #include "partitiond/expr/functions/families.h"
+#include "partitiond/expr/functions/once_per_spec.h"
 
 namespace partitiond::expr {
 namespace dates {
@@ -157,14 +158,12 @@ absl::StatusOr<std::shared_ptr<const Format>> FormatArg(Call& call, Tag result,
   if (format.empty() || format.size() > kMaxFormatBytes)
     return call.Refuse(1, fmt::format("must have from 1 to {} bytes", kMaxFormatBytes));
   // Calls with the same format hold one copy of its steps.
-  std::shared_ptr<const void>& shared =
-      call.Shared(fmt::format("{} {} {}", call.name(), style, format));
-  if (shared == nullptr) {
+  const std::string key = fmt::format("{} {} {}", call.name(), style, format);
+  return OncePerSpec<Format>(call, key, [&]() -> absl::StatusOr<std::shared_ptr<const Format>> {
     auto compiled = (style == 0 ? CompileOcientFormat : CompileJavaFormat)(format, result);
     if (!compiled.ok()) return call.Refuse(1, std::string(compiled.status().message()));
-    shared = std::make_shared<const Format>(*std::move(compiled));
-  }
-  return std::static_pointer_cast<const Format>(shared);
+    return std::make_shared<const Format>(*std::move(compiled));
+  });
 }
 
 template <Tag kResult>

@@ -43,7 +43,7 @@ std::uint64_t SimhashOf(std::string_view text) {
   const auto after = [&](std::size_t at) {
     do {
       ++at;
-    } while (at < text.size() && !StartsCodePoint(text[at]));
+    } while (at < text.size() && kernels::IsContinuationByte(text[at]));
     return at;
   };
   BitVotes votes;

@@ -11,6 +11,7 @@
 #include "partitiond/column/names.h"
 #include "partitiond/column/order.h"
 #include "partitiond/expr/boundary.h"
+#include "partitiond/expr/functions/once_per_spec.h"
 #include "partitiond/expr/functions/pairs.h"
 
 namespace partitiond::expr {
@@ -102,15 +103,6 @@ absl::StatusOr<std::size_t> NameArg(Call& call, std::size_t argument,
                                            Suggestion(name, names)));
 }
 
-template <class T, class Make>
-std::shared_ptr<const T> OncePerSpec(Call& call, const std::string& key, const Make& make) {
-  if (call.Shared(key) == nullptr) {
-    std::shared_ptr<const T> made = std::make_shared<T>(make());
-    call.Shared(key) = std::move(made);
-  }
-  return std::static_pointer_cast<const T>(call.Shared(key));
-}
-
 }  // namespace
 
 Bound BindLookup(Call& call) {
@@ -126,17 +118,23 @@ Bound BindLookup(Call& call) {
   PARTITIOND_ASSIGN_OR_RETURN(const NodePtr probes,
                               call.Arg(1, ProbeType(TypeOf(table.types[join]))));
 
-  const auto index = OncePerSpec<LookupIndex>(
-      call, fmt::format("lookup index {} {}", source, join),
-      [&] { return LookupIndex(KeysToProbe(Import(table.columns[join]).column())); });
+  const auto make_index = [&] {
+    return std::make_shared<const LookupIndex>(KeysToProbe(Import(table.columns[join]).column()));
+  };
+  PARTITIOND_ASSIGN_OR_RETURN(
+      const auto index,
+      OncePerSpec<LookupIndex>(call, fmt::format("lookup index {} {}", source, join), make_index));
   if (index->has_duplicates()) return call.Refuse(2, "names a column that has duplicate keys");
   const DataType type = TypeOf(table.types[result]);
-  const auto results =
-      OncePerSpec<Values>(call, fmt::format("lookup column {} {}", source, result), [&] {
-        // A probe that is not found takes the first row, so there must be one.
-        return table.columns[result].size() == 0 ? NullValues(type, 1)
-                                                 : Import(table.columns[result]);
-      });
+  const auto make_results = [&] {
+    // A probe that is not found takes the first row, so there must be one.
+    const Values& column = table.columns[result];
+    return std::make_shared<const Values>(column.size() == 0 ? NullValues(type, 1)
+                                                             : Import(column));
+  };
+  PARTITIOND_ASSIGN_OR_RETURN(
+      const auto results,
+      OncePerSpec<Values>(call, fmt::format("lookup column {} {}", source, result), make_results));
   return MakeNode(type, {probes}, [=](Frame& frame) {
     return index->Find(PaidInFull(frame, probes->Evaluate(frame)).column(), *results);
   });

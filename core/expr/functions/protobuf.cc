@@ -8,6 +8,7 @@
 #include "partitiond/column/names.h"
 #include "partitiond/expr/binder.h"
 #include "partitiond/expr/functions/families.h"
+#include "partitiond/expr/functions/once_per_spec.h"
 #include "partitiond/expr/functions/proto_fields.h"
 
 namespace partitiond::expr {
@@ -128,16 +129,15 @@ absl::StatusOr<std::shared_ptr<const ProtoTypes>> ProtoTypesOf(Call& call) {
   } else if (set.empty()) {
     return call.Refuse("the spec has no descriptor set, and none is given as argument 2");
   }
-  std::shared_ptr<const void>& shared = call.Shared(key);
-  if (shared == nullptr) {
-    auto schema = ReadProtoSchema(set);
-    if (!schema.ok()) {
-      return call.Refuse(fmt::format("the descriptor set cannot be used: {}",
-                                     std::string(schema.status().message())));
-    }
-    shared = std::make_shared<ProtoTypes>(*std::move(schema));
-  }
-  return std::static_pointer_cast<const ProtoTypes>(shared);
+  return OncePerSpec<ProtoTypes>(
+      call, key, [&]() -> absl::StatusOr<std::shared_ptr<const ProtoTypes>> {
+        auto schema = ReadProtoSchema(set);
+        if (!schema.ok()) {
+          return call.Refuse(fmt::format("the descriptor set cannot be used: {}",
+                                         std::string(schema.status().message())));
+        }
+        return std::shared_ptr<const ProtoTypes>(std::make_shared<ProtoTypes>(*std::move(schema)));
+      });
 }
 
 Bound BindDecodeProto(Call& call) {
