@@ -135,3 +135,11 @@ def test_asyncio(server):
     result, functions = asyncio.run(ask())
     assert result[0].to_pylist() == [42]
     assert any("LOWER" in function.names for function in functions)
+
+
+@pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
+def test_a_lookup_table_keeps_timestamps_of_any_unit(client, unit):
+    moment = dt.datetime(2025, 3, 1, 9, 30)
+    lookups = {"t": pa.table({"k": [1], "at": pa.array([moment], pa.timestamp(unit))})}
+    derivation = Derivation("LOOKUP('t', 1, 'k', 'at')", lookups=lookups)
+    assert client.evaluate(derivation)[0].to_pylist() == [moment]

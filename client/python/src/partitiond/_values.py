@@ -8,6 +8,7 @@ import pyarrow as pa
 
 _EPOCH = datetime.datetime(1970, 1, 1)
 _BLOCK = 512
+_NANOS_IN = {"s": 10**9, "ms": 10**6, "us": 1000, "ns": 1}
 
 
 @dataclass(frozen=True, order=True)
@@ -58,14 +59,12 @@ def _date(days: int) -> datetime.date | EpochValue:
         return EpochValue(days, "D")
 
 
-def _timestamp(
-    count: int, unit: Literal["us", "ns"], with_zone: bool
-) -> datetime.datetime | EpochValue:
-    micros, nanos = divmod(count, 1000) if unit == "ns" else (count, 0)
+def _timestamp(count: int, unit: str, with_zone: bool) -> datetime.datetime | EpochValue:
+    micros, nanos = divmod(count * _NANOS_IN[unit], 1000)
     if nanos:
-        return EpochValue(count, unit, with_zone)
+        return EpochValue(count, "ns", with_zone)
     try:
         value = _EPOCH + datetime.timedelta(microseconds=micros)
     except OverflowError:
-        return EpochValue(count, unit, with_zone)
+        return EpochValue(micros, "us", with_zone)
     return value.replace(tzinfo=datetime.timezone.utc) if with_zone else value
