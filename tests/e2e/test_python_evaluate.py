@@ -4,6 +4,7 @@ import asyncio
 import datetime as dt
 from decimal import Decimal
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -143,3 +144,15 @@ def test_a_lookup_table_keeps_timestamps_of_any_unit(client, unit):
     lookups = {"t": pa.table({"k": [1], "at": pa.array([moment], pa.timestamp(unit))})}
     derivation = Derivation("LOOKUP('t', 1, 'k', 'at')", lookups=lookups)
     assert client.evaluate(derivation)[0].to_pylist() == [moment]
+
+
+def test_a_numpy_string_is_one_constant(client):
+    metadata = {"topic": np.array(["ab"])[0]}
+    result = client.evaluate("METADATA('topic')", pa.table({"n": [1, 2]}), metadata=metadata)
+    assert result[0].to_pylist() == ["ab", "ab"]
+
+
+@pytest.mark.parametrize("now", [1.7e9, "2025-03-01", dt.date(2025, 3, 1)], ids=str)
+def test_now_says_which_types_it_takes(client, now):
+    with pytest.raises(TypeError, match="now must be a datetime"):
+        client.evaluate("NOW()", now=now)

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from partitiond._batches import BatchSize, Rows
@@ -48,7 +49,7 @@ class Context:
         constants, columns = {}, []
         for position in match_names([key for key, _ in given], [(key,) for key in keys]):
             key, value = given[position]
-            if not (hasattr(value, "__array__") and hasattr(value, "__len__")):
+            if not _is_array(value):
                 constants[key] = value.as_py() if isinstance(value, pa.Scalar) else value
                 continue
             if len(value) != rows.count:
@@ -75,6 +76,12 @@ class Context:
         return message
 
 
+def _is_array(value: object) -> bool:
+    # NumPy's strings have both methods too.
+    is_sized = hasattr(value, "__array__") and hasattr(value, "__len__")
+    return is_sized and not isinstance(value, np.generic)
+
+
 def _nanos(now: Now | None) -> int:
     if now is None:
         # Cut to microseconds, which every timestamp column holds.
@@ -83,6 +90,8 @@ def _nanos(now: Now | None) -> int:
         instant = now if now.tzinfo else now.replace(tzinfo=datetime.timezone.utc)
         micros = (instant - _EPOCH) // datetime.timedelta(microseconds=1)
         now = micros * 1000 + getattr(now, "nanosecond", 0)
+    if not isinstance(now, int | np.integer):
+        raise TypeError(f"now must be a datetime or whole nanoseconds, not {type(now).__name__}")
     if not -(2**63) <= now < 2**63:
         raise ValueError("now must be in the years 1678 to 2261")
     return now
