@@ -3,6 +3,7 @@
 import datetime as dt
 import json
 
+import polars as pl
 import pyarrow as pa
 import pytest
 from iceberg_tables import create_table, data_files, stored_rows
@@ -190,3 +191,26 @@ def test_a_derived_key_moves_a_stored_one(client):
         ("-D", 2, "old"),
         ("+I", 2, "a"),
     ]
+
+
+def test_a_polars_list_of_strings_is_exploded_into_a_table(client, tmp_path):
+    table = create_table(tmp_path, {"id": "long", "tag": "string"}, ["identity tag"])
+    data = pl.DataFrame({"id": [1, 2], "tags": [["a", "b"], ["a"]]})
+    append(client, table, data, derivation=Derivation("EXPLODE_OUTER($tags) AS tag"))
+    stored = sorted(tuple(row.values()) for row in stored_rows(table).to_pylist())
+    assert stored == [(1, "a"), (1, "b"), (2, "a")]
+
+
+@pytest.mark.parametrize(
+    ("kind", "value"),
+    [
+        (pa.list_(pa.struct({"s": pa.string_view()})), [{"s": "x"}]),
+        (pa.list_(pa.binary_view(), 1), [b"x"]),
+        (pa.map_(pa.string_view(), pa.string_view()), [("k", "x")]),
+    ],
+    ids=["structs", "fixed size", "map"],
+)
+def test_exploding_repeats_columns_that_hold_views(client, kind, value):
+    data = RAW.append_column("other", pa.array([value, None, None], kind))[:1]
+    result = client.partition(paimon(["id", "pt"], "4").with_derivation(EXPLODING), data)
+    assert result.rows_to_write(data)["other"].to_pylist() == [value, value]

@@ -51,8 +51,26 @@ def resolved_size(views: pa.Array) -> int:
     return int(words[::4].sum(dtype=np.uint64))
 
 
-def resolve_views(views: pa.Array) -> pa.Array:
-    return views.cast(_OFFSET_TYPES[views.type])
+def resolve_views(values: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """The same values with offsets in place of views, also within structs, lists and maps."""
+    kind = _without_views(values.type)
+    return values if kind == values.type else values.cast(kind)
+
+
+def _without_views(kind: pa.DataType) -> pa.DataType:
+    if is_view(kind):
+        return _OFFSET_TYPES[kind]
+    fields = [kind.field(at) for at in range(kind.num_fields)]
+    fields = [field.with_type(_without_views(field.type)) for field in fields]
+    if pa.types.is_struct(kind):
+        return pa.struct(fields)
+    if pa.types.is_map(kind):
+        return pa.map_(*fields[0].type, keys_sorted=kind.keys_sorted)
+    if pa.types.is_fixed_size_list(kind):
+        return pa.list_(fields[0], kind.list_size)
+    if pa.types.is_large_list(kind):
+        return pa.large_list(fields[0])
+    return pa.list_(fields[0]) if pa.types.is_list(kind) else kind
 
 
 def indexes_and_values(column: pa.ChunkedArray) -> tuple[pa.Array, pa.Array]:

@@ -12,16 +12,14 @@ def decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if len(column) and _compact.is_encoded(column.type):
         indexes, values = _compact.indexes_and_values(column)
         return decoded(pa.chunked_array([values])).take(indexes)
-    if _compact.is_view(column.type):
-        is_text = pa.types.is_string_view(column.type)
-        return column.cast(pa.large_string() if is_text else pa.large_binary())
-    return column
+    return _compact.resolve_views(column) if _compact.is_view(column.type) else column
 
 
 def take_rows(table: pa.Table, rows: pa.Array) -> pa.Table:
     if len(rows) == 0:
         return table.slice(0, 0)
-    return pa.table([decoded(column).take(rows) for column in table.columns], table.column_names)
+    columns = [_compact.resolve_views(decoded(column)).take(rows) for column in table.columns]
+    return pa.table(columns, table.column_names)
 
 
 def with_column(table: pa.Table, path: tuple[str, ...], values: pa.ChunkedArray) -> pa.Table:
