@@ -3,6 +3,7 @@
 import datetime as dt
 import json
 
+import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
@@ -214,3 +215,14 @@ def test_exploding_repeats_columns_that_hold_views(client, kind, value):
     data = RAW.append_column("other", pa.array([value, None, None], kind))[:1]
     result = client.partition(paimon(["id", "pt"], "4").with_derivation(EXPLODING), data)
     assert result.rows_to_write(data)["other"].to_pylist() == [value, value]
+
+
+@pytest.mark.parametrize("options", [{}, {"drop": False}, {"append": True}], ids=str)
+def test_a_named_pandas_index_is_one_column(client, tmp_path, options):
+    data = pd.DataFrame({"id": range(3), "s": pd.array(["a", "b", "c"], "string")})
+    data = data.set_index("id", **options)
+    result = client.partition(IcebergSpec.from_text("id long", "id"), data)
+    assert result.rows_to_write(data).to_pydict() == {"id": [0, 1, 2], "s": ["a", "b", "c"]}
+    table = create_table(tmp_path, {"id": "long", "s": "string"})
+    append(client, table, data, derivation=Derivation("UPPER($s) AS s"))
+    assert stored_rows(table).to_pydict() == {"id": [0, 1, 2], "s": ["A", "B", "C"]}

@@ -43,9 +43,9 @@ def select(data: Any, needed: Paths) -> tuple[list[Column], int]:
     if isinstance(data, pa.Table):
         matches = _arrow_matches(tuple(data.schema.names), tuple(needed))
         return [Column(name, data.column(at), below) for at, name, below in matches], data.num_rows
-    if _is_frame(data, "pandas"):
+    if is_frame(data, "pandas"):
         return _from_pandas(data, needed), len(data)
-    if _is_frame(data, "polars"):
+    if is_frame(data, "polars"):
         return _convert(data.columns, needed, lambda i: _from_polars(data.to_series(i))), len(data)
     if hasattr(data, "__arrow_c_stream__"):
         return _from_stream(data, needed)
@@ -62,9 +62,27 @@ def _arrow_matches(names: tuple[str, ...], needed: Paths) -> list[tuple[int, str
     return [(at, names[at], below) for at, below in match_names(names, needed).items()]
 
 
-def _is_frame(data: object, library: str) -> bool:
+def is_frame(data: object, library: str) -> bool:
     # A library that was never imported made no frame, so it need not be installed.
     return isinstance(data, getattr(sys.modules.get(library), "DataFrame", ()))
+
+
+def index_columns(frame: Any) -> list[Any]:
+    """For each level of a pandas index, its name if it counts as a column, or else None."""
+    return [None if name in list(frame.columns) else name for name in frame.index.names]
+
+
+def to_table(data: Any) -> pa.Table:
+    """All of the data's columns."""
+    if isinstance(data, pa.RecordBatchReader):
+        # Exporting it again would hide the exceptions that it raises.
+        return data.read_all()
+    names = index_columns(data) if is_frame(data, "pandas") else []
+    others = [level for level, name in enumerate(names) if name is None]
+    if len(others) == len(names):
+        return pa.table(data)
+    # By default pyarrow leaves out an index that is a range, even one with a name.
+    return pa.Table.from_pandas(data.droplevel(others), preserve_index=True)
 
 
 def _convert(
@@ -83,9 +101,7 @@ def _convert(
 
 def _from_pandas(frame: Any, needed: Paths) -> list[Column]:
     # As in pyarrow's own conversion, named index levels count as columns and NaN as null.
-    names = list(frame.columns)
-    width = len(names)
-    names += [None if name in names else name for name in frame.index.names]
+    names, width = [*frame.columns, *index_columns(frame)], len(frame.columns)
 
     def column_at(i: int) -> pa.ChunkedArray:
         series = frame.iloc[:, i] if i < width else frame.index.get_level_values(i - width)

@@ -108,13 +108,13 @@ def declared_for(derivation: Derivation, data: Any) -> tuple[Derivation, Any]:
 
 
 def _typed_table(data: Any) -> pa.Table:
-    if _columns._is_frame(data, "pandas"):
-        named = any(name is not None for name in data.index.names)
-        frame = data.reset_index() if named else data
-        if all(str(kind) != "object" for kind in frame.dtypes):
-            return pa.Table.from_pandas(data, preserve_index=named)
+    if _columns.is_frame(data, "pandas"):
+        names = [name for name in _columns.index_columns(data) if name is not None]
+        levels = (data.index.get_level_values(name).dtype for name in names)
+        if all(str(kind) != "object" for kind in (*data.dtypes, *levels)):
+            return _columns.to_table(data if names else data.reset_index(drop=True))
     elif hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__"):
-        return data.read_all() if isinstance(data, pa.RecordBatchReader) else pa.table(data)
+        return _columns.to_table(data)
     raise TypeError(
         f"this {type(data).__name__} does not state the type of every column, and none is guessed "
         "from values: declare `inputs`, or give Arrow data"

@@ -11,6 +11,7 @@ import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
 
+from partitiond._columns import to_table
 from partitiond._group_columns import GroupColumns
 from partitiond._rewrite import take_rows, with_column
 from partitiond._values import PythonValues
@@ -186,7 +187,7 @@ class Partitioning(Sequence[Group]):
         It has `changed_columns` in place. Any `kinds` are in the assigner's `kind_column`, or else
         in a new column, `_row_kind`.
         """
-        table = pa.table(data)
+        table = to_table(data)
         if table.num_rows != self.row_count:
             raise ValueError(f"the result is for {self.row_count} rows, not {table.num_rows}")
         if self.source_rows is not None:

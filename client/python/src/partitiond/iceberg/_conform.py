@@ -53,12 +53,12 @@ def finish(
 
 
 def all_columns(data: Any) -> tuple[list[_columns.Column], int]:
-    if _columns._is_frame(data, "pandas"):
+    if _columns.is_frame(data, "pandas"):
         names = [*data.columns, *(name for name in data.index.names if name is not None)]
-    elif _columns._is_frame(data, "polars"):
+    elif _columns.is_frame(data, "polars"):
         names = data.columns
     elif hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__"):
-        data = data.read_all() if isinstance(data, pa.RecordBatchReader) else pa.table(data)
+        data = _columns.to_table(data)
         names = data.column_names
     else:
         raise TypeError(
