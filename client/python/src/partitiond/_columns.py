@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from partitiond._errors import TypeMismatchError
+from partitiond._errors import TypeMismatchError, column_error
 
 # Each path names a column, from the level at hand down through structs.
 Paths = Sequence[tuple[str, ...]]
@@ -95,7 +95,7 @@ def _convert(
             columns.append(Column(name, column_at(position), below))
         except (ValueError, TypeError, OverflowError, NotImplementedError) as error:
             cause = "its values do not convert to one Arrow type"
-            raise TypeMismatchError(f"column {name!r}: {cause}", field=name, cause=cause) from error
+            raise column_error(TypeMismatchError, (name,), cause) from error
     return columns
 
 

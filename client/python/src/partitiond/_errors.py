@@ -128,6 +128,11 @@ def _transport_error(code: grpc.StatusCode, message: str) -> type[PartitiondErro
     return PartitiondError
 
 
+def column_error(kind: type[PartitiondError], path: tuple[str, ...], cause: str) -> PartitiondError:
+    name = ".".join(path)
+    return kind(f"column {name!r}: {cause}", field=name, cause=cause)
+
+
 def from_failed_call(call: grpc.RpcError) -> PartitiondError:
     status = error_pb2.RichStatus()
     for key, value in call.trailing_metadata() or ():

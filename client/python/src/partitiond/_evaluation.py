@@ -14,7 +14,7 @@ from partitiond._absences import Absences
 from partitiond._batches import Rows
 from partitiond._context import Context
 from partitiond._decode import to_array
-from partitiond._errors import PartitiondError, TypeMismatchError
+from partitiond._errors import PartitiondError, TypeMismatchError, column_error
 from partitiond._result import Indexes, RowFault
 from partitiond._sending import Sender
 from partitiond._steps import Request, Steps, service_request
@@ -125,6 +125,5 @@ def _in_one_unit(parts: Sequence[Column]) -> pa.ChunkedArray:
     try:
         return pa.chunked_array([a if a.type == kind else a.cast(kind) for a in arrays])
     except pa.ArrowInvalid:
-        name = parts[0].name
         cause = 'it has nanoseconds, and years too far to count in them; pass time_unit="us"'
-        raise TypeMismatchError(f"column {name!r}: {cause}", field=name, cause=cause) from None
+        raise column_error(TypeMismatchError, (parts[0].name,), cause) from None

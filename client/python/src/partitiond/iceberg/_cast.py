@@ -3,8 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from partitiond._errors import BadRowError, TypeMismatchError
-from partitiond.iceberg._errors import column_error
+from partitiond._errors import BadRowError, TypeMismatchError, column_error
 
 _LARGE_TYPES = {
     pa.string(): pa.large_string(),

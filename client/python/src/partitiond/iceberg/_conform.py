@@ -10,9 +10,8 @@ from pyiceberg.schema import Schema
 from pyiceberg.types import ListType, MapType, NestedField, StructType, UUIDType
 
 from partitiond import _columns, _compact
-from partitiond._errors import BadRowError, MissingColumnError, TypeMismatchError
+from partitiond._errors import BadRowError, MissingColumnError, TypeMismatchError, column_error
 from partitiond.iceberg._cast import cast_exactly, decode
-from partitiond.iceberg._errors import column_error
 
 Path = tuple[str, ...]
 

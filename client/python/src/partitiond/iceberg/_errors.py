@@ -1,10 +1,6 @@
 """How a write can fail, beyond the ways in which a call to the server can."""
 
-from typing import TypeVar
-
 from partitiond._errors import PartitiondError
-
-Error = TypeVar("Error", bound=PartitiondError)
 
 
 class WriteRefusedError(PartitiondError):
@@ -17,8 +13,3 @@ class CommitError(PartitiondError):
 
 class CommitUnknownError(PartitiondError):
     """The commit may have happened, so its files are kept. Look for its snapshot, then retry."""
-
-
-def column_error(kind: type[Error], path: tuple[str, ...], cause: str) -> Error:
-    name = ".".join(path)
-    return kind(f"column {name!r}: {cause}", field=name, cause=cause)
