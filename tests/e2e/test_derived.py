@@ -8,7 +8,15 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from iceberg_tables import create_table, data_files, stored_rows
-from partitiond import BadRowError, Client, Derivation, IcebergSpec, InvalidSpecError, PaimonSpec
+from partitiond import (
+    BadRowError,
+    Client,
+    Derivation,
+    IcebergSpec,
+    InvalidSpecError,
+    PaimonSpec,
+    TypeMismatchError,
+)
 from partitiond.iceberg import append, overwrite_partitions
 from pyiceberg.transforms import BucketTransform
 from pyiceberg.types import LongType, NestedField, StringType, StructType, TimestamptzType
@@ -226,3 +234,18 @@ def test_a_named_pandas_index_is_one_column(client, tmp_path, options):
     table = create_table(tmp_path, {"id": "long", "s": "string"})
     append(client, table, data, derivation=Derivation("UPPER($s) AS s"))
     assert stored_rows(table).to_pydict() == {"id": [0, 1, 2], "s": ["A", "B", "C"]}
+
+
+def test_a_derived_column_spares_one_that_differs_only_in_case(client, tmp_path):
+    table = create_table(tmp_path, {"id": "long", "x": "string", "X": "string"})
+    data = pa.table({"id": [1], "X": ["a"]})
+    append(client, table, data, derivation=Derivation("UPPER($X) AS x"))
+    assert stored_rows(table).to_pylist() == [{"id": 1, "x": "A", "X": "a"}]
+
+
+def test_a_derived_member_needs_a_struct_to_go_in(client):
+    derivation = Derivation('UPPER($geo) AS "geo.city"', inputs="geo string")
+    spec = IcebergSpec.from_text("geo struct<city string>", "geo.city").with_derivation(derivation)
+    data = pa.table({"geo": ["a"]})
+    with pytest.raises(TypeMismatchError, match="'geo': string is not a struct"):
+        client.partition(spec, data).rows_to_write(data)

@@ -156,3 +156,8 @@ def test_a_numpy_string_is_one_constant(client):
 def test_now_says_which_types_it_takes(client, now):
     with pytest.raises(TypeError, match="now must be a datetime"):
         client.evaluate("NOW()", now=now)
+
+
+def test_unread_columns_may_have_types_of_no_width(client):
+    data = pa.table({"s": [{}], "b": pa.array([b""], pa.binary(0)), "n": [7]})
+    assert client.evaluate("$3", data)[0].to_pylist() == [7]

@@ -5,6 +5,7 @@ import pyarrow.compute as pc
 
 from partitiond import _compact
 from partitiond._columns import match_names
+from partitiond._errors import TypeMismatchError, column_error
 
 
 def decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -29,6 +30,9 @@ def with_column(table: pa.Table, path: tuple[str, ...], values: pa.ChunkedArray)
         struct = pa.chunked_array([pa.nulls(len(values), pa.struct([]))])
         if position is not None and not pa.types.is_null(table.field(position).type):
             struct = decoded(table.column(position))
+        if not pa.types.is_struct(struct.type):
+            cause = f"{struct.type} is not a struct, so it cannot take the member {path[1]!r}"
+            raise column_error(TypeMismatchError, path[:1], cause)
         names = [field.name for field in struct.type]
         members = with_column(pa.table(struct.flatten(), names), path[1:], values)
         arrays = [column.combine_chunks() for column in members.columns]

@@ -36,7 +36,7 @@ def _name(kind: pa.DataType) -> str:
         return ("timestamptz" if kind.tz else "timestamp") + ("_ns" if kind.unit == "ns" else "")
     if pa.types.is_decimal(kind) and 0 <= kind.scale <= min(kind.precision, _MAX_PRECISION):
         return f"decimal({min(kind.precision, _MAX_PRECISION)}, {kind.scale})"
-    if pa.types.is_fixed_size_binary(kind):
+    if pa.types.is_fixed_size_binary(kind) and kind.byte_width:
         return f"fixed[{kind.byte_width}]"
     return _name_by_parts(kind)
 
@@ -50,4 +50,5 @@ def _name_by_parts(kind: pa.DataType) -> str:
         return f"map<{_name(kind.key_type)}, {_name(kind.item_type)}>"
     if _compact.is_list(kind):
         return f"list<{_name(kind.value_type)}>"
-    return f"struct<{columns_text(kind)}>" if pa.types.is_struct(kind) else "unknown"
+    has_members = pa.types.is_struct(kind) and kind.num_fields
+    return f"struct<{columns_text(kind)}>" if has_members else "unknown"
