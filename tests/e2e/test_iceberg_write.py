@@ -311,3 +311,26 @@ def test_data_without_rows_commits_nothing(client, tmp_path):
     table = create_table(tmp_path, {"id": "long"}, ["bucket[4] id"])
     append(client, table, pa.schema({"id": pa.int64()}).empty_table())
     assert (table.current_snapshot(), ids(table)) == (None, [])
+
+
+@pytest.mark.parametrize(("zone", "hours"), [("Europe/Oslo", 2), ("Z", 0), ("-08", -8)])
+def test_a_zone_means_the_same_in_every_column(client, tmp_path, zone, hours):
+    noon = datetime.datetime(2040, 7, 1, 12)
+    instant = noon.replace(tzinfo=datetime.timezone(datetime.timedelta(hours=hours)))
+    columns = {"id": "long", "read": "timestamptz", "unread": "timestamptz", "wall": "timestamp"}
+    table = create_table(tmp_path, columns, ["day read"])
+    noons = pa.chunked_array([[noon], [None]], pa.timestamp("ms"))
+    instants = pa.array([instant, None], pa.timestamp("ns", "UTC"))
+    append(client, table, pa.table([[1, 2], noons, noons, instants], list(columns)), zone=zone)
+    assert stored_rows(table).to_pylist() == [
+        {"id": 1, "read": instant, "unread": instant, "wall": noon},
+        {"id": 2, "read": None, "unread": None, "wall": None},
+    ]
+
+
+@pytest.mark.parametrize("text", ["2040-03-25T02:30", "2025-01-01T00:00:00.000000001"])
+def test_a_zone_neither_guesses_nor_rounds(client, tmp_path, text):
+    table = create_table(tmp_path, {"at": "timestamptz"})
+    data = pa.table({"at": np.array([text], "datetime64[ns]")})
+    with pytest.raises(BadRowError, match="column 'at'"):
+        append(client, table, data, zone="Europe/Oslo")

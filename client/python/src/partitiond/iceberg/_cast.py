@@ -4,6 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from partitiond._errors import BadRowError, TypeMismatchError, column_error
+from partitiond.iceberg._zone import Zone, has_zone
 
 _LARGE_TYPES = {
     pa.string(): pa.large_string(),
@@ -41,25 +42,25 @@ def decode(values: pa.Array) -> pa.Array:
 
 
 def cast_exactly(
-    values: pa.Array, target: pa.DataType, zone: str | None, path: tuple[str, ...]
+    values: pa.Array, target: pa.DataType, zone: Zone | None, path: tuple[str, ...]
 ) -> pa.Array:
     """Casts decoded values, or raises if that would change one."""
     try:
         return _cast(values, target, zone)
     except (TypeError, pa.ArrowNotImplementedError):
         cause = f"{values.type} does not convert to {target}"
-        if _has_zone(values.type) != _has_zone(target) and pa.types.is_timestamp(values.type):
+        if has_zone(values.type) != has_zone(target) and pa.types.is_timestamp(values.type):
             cause += " unless a zone is named"
         raise column_error(TypeMismatchError, path, cause) from None
     except ValueError:
         # Arrow's own message quotes the value.
         cause = f"a value of type {values.type} has no exact equal in {target}"
-        if _has_zone(values.type) != _has_zone(target):
-            cause += f", or the zone {zone!r} is unknown or skips or repeats that time"
+        if zone and has_zone(values.type) != has_zone(target):
+            cause += f", or the zone {zone.name!r} skips or repeats that time"
         raise column_error(BadRowError, path, cause) from None
 
 
-def _cast(values: pa.Array, target: pa.DataType, zone: str | None) -> pa.Array:
+def _cast(values: pa.Array, target: pa.DataType, zone: Zone | None) -> pa.Array:
     if values.type == target:
         return values
     if isinstance(target, pa.UuidType):
@@ -76,8 +77,10 @@ def _cast(values: pa.Array, target: pa.DataType, zone: str | None) -> pa.Array:
         raise TypeError
     if pa.types.is_large_string(source):
         raise TypeError  # Text for a binary column could mean its UTF-8 or hex digits.
-    if _has_zone(source) != _has_zone(target):
-        return _cast(_apply_zone(values, zone), target, zone)
+    if has_zone(source) != has_zone(target):
+        if zone is None:
+            raise TypeError
+        return _cast(zone.convert(values), target, zone)
     if pa.types.is_integer(source) and pa.types.is_decimal(target):
         # Arrow wants room for the type's greatest integer, not for the greatest present.
         values = values.cast(pa.decimal256(76, target.scale))
@@ -99,20 +102,6 @@ def _cast(values: pa.Array, target: pa.DataType, zone: str | None) -> pa.Array:
 def _require(holds: pa.Array) -> None:
     if holds.false_count:
         raise ValueError
-
-
-def _has_zone(kind: pa.DataType) -> bool:
-    return pa.types.is_timestamp(kind) and kind.tz is not None
-
-
-def _apply_zone(values: pa.Array, zone: str | None) -> pa.Array:
-    if zone is None:
-        raise TypeError
-    if _has_zone(values.type):
-        return pc.local_timestamp(values.cast(pa.timestamp(values.type.unit, zone)))
-    if pa.types.is_date(values.type):
-        values = values.cast(pa.timestamp("us"))
-    return pc.assume_timezone(values, zone)
 
 
 def _parse_uuids(text: pa.Array) -> pa.Array:

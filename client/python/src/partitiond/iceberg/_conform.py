@@ -12,12 +12,13 @@ from pyiceberg.types import ListType, MapType, NestedField, StructType, UUIDType
 from partitiond import _columns, _compact
 from partitiond._errors import BadRowError, MissingColumnError, TypeMismatchError, column_error
 from partitiond.iceberg._cast import cast_exactly, decode
+from partitiond.iceberg._zone import Zone
 
 Path = tuple[str, ...]
 
 
 def prepare(
-    data: Any, schema: Schema, zone: str | None, server_reads: Collection[Path]
+    data: Any, schema: Schema, zone: Zone | None, server_reads: Collection[Path]
 ) -> pa.Table:
     """Conforms all but the types of the columns that the server reads, which it converts itself.
 
@@ -100,7 +101,7 @@ def _default(field: NestedField, count: int, path: Path) -> pa.Array:
 
 @dataclass(frozen=True)
 class _Conformer:
-    zone: str | None
+    zone: Zone | None
     left_alone: Collection[Path]
     replacements: Mapping[Path, pa.ChunkedArray]
 

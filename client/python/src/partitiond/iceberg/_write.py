@@ -18,6 +18,7 @@ from partitiond.iceberg._files import FileWriter
 from partitiond.iceberg._replace import Replacement
 from partitiond.iceberg._snapshot import Change
 from partitiond.iceberg._target import Target, tuple_key
+from partitiond.iceberg._zone import Zone
 
 
 def append(
@@ -86,7 +87,8 @@ def _write(
 ) -> None:
     sort = cluster is None and target.metadata.default_sort_order_id != 0
     inputs = client.describe(target.definition, sort=sort, cluster=cluster).input_columns
-    prepared = _conform.prepare(data, target.schema, zone, {column.path for column in inputs})
+    named_zone = Zone(client, zone) if zone else None
+    prepared = _conform.prepare(data, target.schema, named_zone, {column.path for column in inputs})
     if not prepared.num_rows:
         return
     groups = client.partition(
