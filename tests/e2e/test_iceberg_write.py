@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 import pytest
 from iceberg_tables import create_table, data_files, files_on_disk, ids, read_file, stored_rows
 from partitiond import BadRowError, Clustering, MissingColumnError, TypeMismatchError
-from partitiond.iceberg import WriteRefusedError, add_files, append
+from partitiond.iceberg import CommitError, WriteRefusedError, add_files, append
 from pyiceberg.table.update import AddSchemaUpdate, SetCurrentSchemaUpdate
 from pyiceberg.types import (
     DoubleType,
@@ -334,3 +334,17 @@ def test_a_zone_neither_guesses_nor_rounds(client, tmp_path, text):
     data = pa.table({"at": np.array([text], "datetime64[ns]")})
     with pytest.raises(BadRowError, match="column 'at'"):
         append(client, table, data, zone="Europe/Oslo")
+
+
+@pytest.mark.parametrize(
+    ("name", "error"),
+    [
+        ("commit.manifest.target-size-bytes", CommitError),
+        ("write.parquet.compression-level", WriteRefusedError),
+    ],
+)
+def test_a_bad_property_is_named_and_leaves_no_file(client, tmp_path, name, error):
+    table = create_table(tmp_path, {"id": "long"}, properties={name: "high"})
+    with pytest.raises(error, match=name):
+        append(client, table, pa.table({"id": [1]}))
+    assert files_on_disk(table) == set()

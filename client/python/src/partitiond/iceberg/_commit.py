@@ -21,7 +21,10 @@ _REFUSALS = (
 def commit(target: Target, change: Change, table_properties: Properties = EMPTY_DICT) -> None:
     """Raises CommitError only when the table is certainly as it was."""
     transaction = target.table.transaction()
-    producer = Producer(transaction, target, change)
+    try:
+        producer = Producer(transaction, target, change)
+    except ValueError as error:  # It reads the table's `commit.*` properties.
+        raise _not_committed(error) from error
     is_sent = False
     try:
         if table_properties:
@@ -30,9 +33,17 @@ def commit(target: Target, change: Change, table_properties: Properties = EMPTY_
         is_sent = True
         transaction.commit_transaction()
     except Exception as error:
-        cause = str(error) or type(error).__name__
         if is_sent and not isinstance(error, _REFUSALS):
+            cause = _cause(error)
             message = f"snapshot {producer.snapshot_id} may or may not be committed: {cause}"
             raise CommitUnknownError(message, cause=cause) from error
         producer.delete_manifests()
-        raise CommitError(f"nothing was committed: {cause}", cause=cause) from error
+        raise _not_committed(error) from error
+
+
+def _not_committed(error: Exception) -> CommitError:
+    return CommitError(f"nothing was committed: {_cause(error)}", cause=_cause(error))
+
+
+def _cause(error: Exception) -> str:
+    return str(error) or type(error).__name__

@@ -161,14 +161,22 @@ def _size(properties: Properties, constant: str) -> int:
     return int(text)
 
 
+def _compression_level(properties: Properties) -> int | None:
+    name = Names.PARQUET_COMPRESSION_LEVEL
+    text = properties.get(name)
+    try:
+        return int(text) if text else None
+    except ValueError:
+        raise WriteRefusedError(f"the table's {name} is {text!r}, not a whole number") from None
+
+
 def _parquet_options(properties: Properties, schema: Schema) -> dict[str, object]:
     codec = properties.get(Names.PARQUET_COMPRESSION, Names.PARQUET_COMPRESSION_DEFAULT)
     codec = codec.strip().lower()
-    level = properties.get(Names.PARQUET_COMPRESSION_LEVEL)
     has_levels = codec in ("zstd", "gzip", "brotli")
     return {
         "compression": "none" if codec == "uncompressed" else codec,
-        "compression_level": int(level) if level and has_levels else None,
+        "compression_level": _compression_level(properties) if has_levels else None,
         "data_page_size": _size(properties, "PARQUET_PAGE_SIZE_BYTES"),
         "dictionary_pagesize_limit": _size(properties, "PARQUET_DICT_SIZE_BYTES"),
         "write_batch_size": _size(properties, "PARQUET_PAGE_ROW_LIMIT"),
