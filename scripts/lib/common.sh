@@ -5,6 +5,7 @@ set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 build=$(realpath -m "${PARTITIOND_BUILD_DIR:-$root/build}")
+calling_script=$(realpath -m "$0")
 cd "$root"
 
 export PARTITIOND_BUILD_DIR=$build PARTITIOND_BIN=$build/bin
@@ -21,7 +22,7 @@ die() {
 
 # Prints the comment at the top of the calling script, and exits: with 0 if $1 asked for help.
 usage() {
-  sed -n '2,/^$/s/^# \?//p' "$root/scripts/${0##*/}"
+  sed -n '2,/^$/s/^# \?//p' "$calling_script"
   [[ $1 == -h || $1 == --help ]] && exit 0
   exit 2
 }
