@@ -89,6 +89,15 @@ const CLI::Validator kUtf8(
     },
     "");
 
+// CLI11 would read 010 as octal.
+const CLI::Validator kDecimal(
+    [](std::string& text) {
+      while (text.size() > 1 && text[0] == '0' && text[1] >= '0' && text[1] <= '9')
+        text.erase(0, 1);
+      return std::string();
+    },
+    "");
+
 // CLI::Range lets NaN through, and prints its bounds in the help.
 CLI::Validator Within(double least, double most, const std::string& complaint) {
   return {[=](const std::string& text) {
@@ -167,7 +176,8 @@ void AddTableFlags(CLI::App& command, TableFlags& table) {
   };
   add("--iceberg-metadata", table.iceberg_metadata, "FILE",
       "Table metadata, or a REST load-table reply");
-  add("--spec-id", table.spec_id, "N", "A spec in it other than the table's default");
+  add("--spec-id", table.spec_id, "N", "A spec in it other than the table's default")
+      ->transform(kDecimal);
   add("--iceberg-schema", table.iceberg_schema, "FILE", "Or: a schema,");
   add("--iceberg-spec", table.iceberg_spec, "FILE", "a partition spec");
   add("--iceberg-sort-order", table.iceberg_sort_order, "FILE", "and, if any, a sort order");
@@ -311,6 +321,7 @@ void AddRowFlags(CLI::App& command, RowFlags& rows) {
   command
       .add_option("--batch-bytes", rows.batch_bytes, "Input to send at a time (default 1048576)")
       ->type_name("N")
+      ->transform(kDecimal)
       ->check(Within(1, 16 << 20, "must be from 1 to 16777216"));
 }
 
@@ -318,6 +329,7 @@ template <class Count>
 CLI::Option* AddCount(CLI::App& command, const char* name, Count& count, const char* help) {
   return command.add_option(name, count, help)
       ->type_name("N")
+      ->transform(kDecimal)
       ->check(Within(1, INT32_MAX, "must be from 1 to 2147483647"));
 }
 
@@ -407,6 +419,7 @@ std::variant<Flags, ExitCode> ParseFlags(int argc, char** argv) {
                    "Partitions that the table lists, largest first\n"
                    "(default: 40 on a terminal, else all; 0 is all)")
       ->type_name("N")
+      ->transform(kDecimal)
       ->check(Within(0, 1e15, "must be 0 or more"));
   AddCount(*partition, "--writers", flags.writers, "Also say which of N writers takes each row")
       ->group("Paimon");

@@ -104,6 +104,12 @@ def test_a_rescaled_partition_has_its_own_count(paimon, tmp_path):
         assert words in done.stdout, done.stderr
 
 
+def test_a_count_with_a_leading_zero_is_decimal(paimon):
+    only_nine = json.dumps({"type": "eq", "term": "id", "value": 9})
+    done = paimon("project", BY_MOD, *JSON, "--bucket-count", "010", "--filter", only_nine)
+    assert printed(done) == [{"buckets": [9]}]
+
+
 def test_describe_names_the_mode(paimon):
     (described,) = printed(paimon("describe", BY_MOD, *JSON))
     assert (described["bucket_mode"], described["bucket_count"]) == ("HASH_FIXED", 4)
