@@ -289,7 +289,18 @@ absl::StatusOr<Conformed> ConvertColumn(const Column& column, const Type& type,
   if (NoneValid(column.validity(), column.size())) {
     conformed.values = Column::Nulls(type, column.size());
   } else {
-    PARTITIOND_ASSIGN_OR_RETURN(conformed, Convert(column, type, zone, reject));
+    Vector<std::uint8_t> kept;
+    const RejectRow drop = [&](std::size_t row, Cause cause) {
+      kept.resize(column.size(), 1);
+      kept[row] = 0;
+      reject(row, cause);
+    };
+    PARTITIOND_ASSIGN_OR_RETURN(conformed, Convert(column, type, zone, drop));
+    // Later stages work on bad rows too, and trust each value to be one of its type.
+    if (!kept.empty()) {
+      conformed.values =
+          conformed.values.WithValidity(Intersect(conformed.values.validity(), std::move(kept)));
+    }
   }
   conformed.converted = column.type() != type;
   return conformed;

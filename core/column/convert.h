@@ -22,8 +22,8 @@ struct Conformed {
 };
 
 // Converts an imported column to `type`, and checks its values. A row whose value would not be
-// kept is rejected, except that times and timestamps round down. Types that do not convert at all
-// are an error.
+// kept is rejected and becomes null, except that times and timestamps round down. Types that do not
+// convert at all are an error.
 absl::StatusOr<Conformed> ConvertColumn(const Column& column, const Type& type,
                                         const std::optional<absl::TimeZone>& zone,
                                         const RejectRow& reject);

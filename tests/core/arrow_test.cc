@@ -112,6 +112,18 @@ TEST_F(Arrow, TextAndBytes) {
               BadBatch("has int where the table has string"));
 }
 
+TEST_F(Arrow, AnExpressionNeverSeesARefusedValue) {
+  Spec spec(ShortForm{"v uuid, s string", "s"});
+  spec.derivation.columns.push_back({"CAST($v AS VARCHAR) AS s", ""});
+  EXPECT_THAT(MessageOf(Partition(spec, ColumnBatch{{Strings({""}, "", "z")}})),
+              HasSubstr("number of bytes"));
+  const ArrowView uuids = Strings({std::string(40, 'z'), std::string(16, 'a'), ""}, "", "z");
+  const PartitionResult result =
+      Partition(spec, ColumnBatch{{uuids}}, {.read = {.report_bad_rows = true}}).value();
+  EXPECT_THAT(result.bad_rows.Rows(), ElementsAre(0, 2));
+  EXPECT_THAT(JsonOf(result.paths), ElementsAre(R"("s=61616161-6161-6161-6161-616161616161")"));
+}
+
 TEST_F(Arrow, Utf8IsCheckedForEachValueButNotUnderNulls) {
   EXPECT_THAT(Conform("string", Strings({"\xc3", "\xa9", "é"})),
               ElementsAre(BadRow("UTF-8"), BadRow("UTF-8"), R"("é")"));

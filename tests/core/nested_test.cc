@@ -205,6 +205,20 @@ TEST_F(NestedArrow, OnlyElementsThatARowHoldsCanBeBad) {
               ElementsAre("[[1]]", "[[3]]"));
 }
 
+TEST_F(NestedArrow, ARefusedValueIsReadAsNull) {
+  for (const auto& [columns, array] : std::vector<std::pair<std::string, ArrowView>>{
+           {"v uuid", Strings({"short", std::string(16, 'a')}, "", "z")},
+           {"v string", Strings({"\xff", "a"})},
+           {"v time", Of<std::int64_t>("ttu", {-1, 1})},
+           {"v decimal(1, 0)", Ints({10, 1})}}) {
+    const std::vector<InputColumn> inputs = {InputNamed("v", columns)};
+    const InputBatch read = ReadBatch(ColumnBatch{{array}}, inputs, {}, {}).value();
+    EXPECT_THAT(read.bad_rows.Rows(), ElementsAre(0)) << columns;
+    EXPECT_TRUE(read.columns.front().values.IsNull(0)) << columns;
+    EXPECT_FALSE(read.columns.front().values.IsNull(1)) << columns;
+  }
+}
+
 TEST_F(NestedArrow, ListsCanBeADictionarysValues) {
   ArrowView indexes = Ints({2, 0, 7, 1, 2}, "11011");
   indexes.dictionary = {Lists({0, 1, 1, 2}, Strings({"x", "5"}), "101")};
