@@ -1,5 +1,10 @@
 #include "partitiond/column/input.h"
 
+#include <algorithm>
+#include <utility>
+
+#include "partitiond/base/error.h"
+
 namespace partitiond {
 
 std::vector<std::string> InputColumn::Names() const {
@@ -14,6 +19,24 @@ InputColumn::Fallback InputColumn::FallbackAt(std::size_t depth) const {
     if (!step.has_default) return step.required ? Fallback::kRefuse : Fallback::kNull;
   }
   return Fallback::kDefault;
+}
+
+absl::StatusOr<Column> BoundBytes(const Column& column, const Limits& limits) {
+  if (!column.type().holds_bytes()) return column;
+  const kernels::ByteRanges values = column.bytes();
+  const std::size_t resolved = column.TotalBytes();
+  if (resolved > limits.max_column_bytes) {
+    return LimitError("the size of its values in bytes", limits.max_column_bytes,
+                      "max-column-bytes");
+  }
+  DeclareHeavyWork(resolved - std::min(resolved, values.data.size()));
+  if (column.validity().empty()) return column;
+  const std::uint8_t* const valid = column.validity().data();
+  Vector<std::uint32_t> ends(column.size());
+  for (std::size_t row = 0; row < ends.size(); ++row) {
+    ends[row] = values.begins[row] + ((values.ends[row] - values.begins[row]) * valid[row]);
+  }
+  return column.WithEnds(std::move(ends));
 }
 
 }  // namespace partitiond

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <absl/status/statusor.h>
 #include <absl/time/time.h>
 
 #include <cstddef>
@@ -51,6 +52,10 @@ struct ReadContext {
   std::optional<absl::TimeZone> zone;
   const Limits& limits;
 };
+
+// For a column whose rows may share bytes, and so stand for far more than it holds. Gives it with
+// no bytes under its nulls, or an error if the other rows' are over the limit.
+absl::StatusOr<Column> BoundBytes(const Column& column, const Limits& limits);
 
 // A column as it is to be written.
 struct ReturnedColumn {

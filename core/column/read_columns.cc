@@ -92,13 +92,15 @@ class InputReader {
     return nulls;
   }
 
-  Conformed FillAbsent(std::size_t depth) {
+  absl::StatusOr<Conformed> FillAbsent(std::size_t depth) {
     const std::size_t rows = batch_.row_count;
     if (rows > 0) batch_.absent.push_back(input_.name);
     const InputColumn::Fallback fallback = input_.FallbackAt(depth);
     if (fallback == InputColumn::Fallback::kDefault) {
       const Column filled = input_.write_default.Take(Vector<std::uint32_t>(rows, 0));
-      return {.values = filled.WithValidity(present_), .converted = true, .changed = true};
+      PARTITIOND_ASSIGN_OR_RETURN(const Column bounded,
+                                  BoundBytes(filled.WithValidity(present_), context_.limits));
+      return Conformed{.values = bounded, .converted = true, .changed = true};
     }
     Conformed nulls = AllNull();
     if (fallback == InputColumn::Fallback::kRefuse)

@@ -355,6 +355,14 @@ absl::StatusOr<InputBatch> Deriver::Read(const Batch& batch, std::span<const Inp
       read.other_derived.push_back({target.Names(), *std::move(values)});
     }
   }
+  // A constant is repeated for each row, and an exploded row's values for each element.
+  for (std::size_t at = 0; at < inputs.size(); ++at) {
+    if (!read.expansion && position_in(targets_, inputs[at]) == targets_.size()) continue;
+    absl::StatusOr<Column> bounded = BoundBytes(columns[at].values, limits);
+    if (!bounded.ok())
+      return Within(fmt::format("column {}", Quoted(inputs[at].name)), bounded.status());
+    columns[at].values = *std::move(bounded);
+  }
   read.columns = std::move(columns);
   return read;
 }

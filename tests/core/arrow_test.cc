@@ -181,6 +181,35 @@ TEST_F(Arrow, AResolvedDictionaryIsLimited) {
               HasSubstr("--max-column-bytes"));
 }
 
+TEST_F(Arrow, ARepeatedDefaultIsLimitedButNotUnderNulls) {
+  const IcebergParts spec{
+      R"({"fields":[{"id":1,"name":"v","required":false,"type":{"type":"struct","fields":[
+          {"id":2,"name":"s","required":false,"type":"string","write-default":"abcd"}]}}]})",
+      R"([{"source-id":2,"name":"p","transform":"identity"}])"};
+  const auto filled = [&](std::string_view valid) {
+    const ArrowView structs{.name = "v", .format = "+s", .length = 3, .buffers = {Bitmap(valid)}};
+    return Partition(spec, ColumnBatch{{structs}}, {.read = {.may_be_absent = {"v.s"}}},
+                     {.max_column_bytes = 8});
+  };
+  EXPECT_THAT(MessageOf(filled("111")), HasSubstr("--max-column-bytes"));
+  const PartitionResult result = filled("101").value();
+  const Column& returned = result.returned_columns.at(0).values.column();
+  EXPECT_THAT(JsonOf(returned), ElementsAre(R"("abcd")", "null", R"("abcd")"));
+  EXPECT_EQ(returned.bytes()[1], "");
+}
+
+TEST_F(Arrow, WhatAnExpressionRepeatsIsLimited) {
+  for (const char* expression : {"'abcd' AS s", "EXPLODE_OUTER($a) AS n"}) {
+    Spec spec(ShortForm{"s string, a int[], n int", "bucket(4, s)"});
+    spec.derivation.columns.push_back({expression, ""});
+    const JsonBatch rows{"{\"s\":\"abcd\",\"a\":[1]}\n{\"s\":\"abcd\",\"a\":[2]}"};
+    EXPECT_TRUE(Partition(spec, rows, {}, {.max_column_bytes = 8}).ok()) << expression;
+    EXPECT_THAT(MessageOf(Partition(spec, rows, {}, {.max_column_bytes = 7})),
+                HasSubstr("--max-column-bytes"))
+        << expression;
+  }
+}
+
 TEST_F(Arrow, BytesUnderANullCostNothing) {
   const WorkScope scope(std::make_shared<MemoryBudget>(1 << 16, "memory"));
   EXPECT_THAT(Conform("string", Strings({std::string(1 << 20, 'x'), "a"}, "01")),
