@@ -31,11 +31,19 @@ std::size_t EditDistance(std::string_view left, std::string_view right) {
   return costs.back();
 }
 
+// A long text is not folded for each short one that it is compared with: folding makes a text at
+// most three times as long, or as short.
+bool FoldAlike(std::string_view left, std::string_view right) {
+  constexpr std::size_t kMostSizeRatio = 9;
+  return left.size() <= kMostSizeRatio * right.size() &&
+         right.size() <= kMostSizeRatio * left.size() && FoldCase(left) == FoldCase(right);
+}
+
 }  // namespace
 
 bool SameButForCase(std::string_view left, std::string_view right) {
   for (std::size_t at = 0; at < left.size() && at < right.size(); ++at) {
-    if (((left[at] | right[at]) & 0x80) != 0) return FoldCase(left) == FoldCase(right);
+    if (((left[at] | right[at]) & 0x80) != 0) return FoldAlike(left, right);
     if (absl::ascii_tolower(left[at]) != absl::ascii_tolower(right[at])) return false;
   }
   return left.size() == right.size();

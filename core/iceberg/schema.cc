@@ -93,18 +93,23 @@ absl::StatusOr<Member> CollectionMember(const Json& collection, const std::strin
   return Member(std::move(field), std::move(type));
 }
 
+// The dot of `dotted` that would end `name`, which may itself hold dots, in any letter case.
+std::size_t DotAfter(std::string_view name, std::string_view dotted) {
+  const std::string_view front = dotted.substr(0, (3 * name.size()) + 1);
+  std::size_t dot = front.find('.');
+  for (auto own = std::ranges::count(name, '.'); own > 0 && dot != std::string_view::npos; --own)
+    dot = front.find('.', dot + 1);
+  return dot;
+}
+
 template <class Equal>
 void CollectNamed(const Field& parent, std::string_view dotted, const Equal& equal,
                   std::vector<const Field*>& found) {
   for (const Field* child : parent.children) {
-    // A name may itself hold dots, so each dot is tried as the one that ends it.
-    for (std::size_t dot = dotted.find('.'); dot != std::string_view::npos;
-         dot = dotted.find('.', dot + 1)) {
-      if (child->children.empty() || dot > 3 * child->name.size()) break;
-      if (equal(child->name, dotted.substr(0, dot))) {
-        CollectNamed(*child, dotted.substr(dot + 1), equal, found);
-      }
-    }
+    const std::size_t dot =
+        child->children.empty() ? std::string_view::npos : DotAfter(child->name, dotted);
+    if (dot != std::string_view::npos && equal(child->name, dotted.substr(0, dot)))
+      CollectNamed(*child, dotted.substr(dot + 1), equal, found);
     if (equal(child->name, dotted)) found.push_back(child);
   }
 }
@@ -202,7 +207,10 @@ const Field* Schema::FindByName(std::string_view dotted_name) const {
 const Field* Schema::FindAsTyped(std::string_view dotted_name) const {
   std::vector<const Field*> found;
   CollectNamed(fields_.front(), dotted_name, std::equal_to<std::string_view>(), found);
-  if (found.empty()) CollectNamed(fields_.front(), dotted_name, SameButForCase, found);
+  if (found.empty()) {
+    WorkScope::Checkpoint();
+    CollectNamed(fields_.front(), dotted_name, SameButForCase, found);
+  }
   return found.size() == 1 ? found.front() : nullptr;
 }
 

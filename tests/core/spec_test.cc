@@ -129,6 +129,27 @@ TEST(ShortForm, RefusesANameThatFitsTwoColumns) {
               HasSubstr("exactly one"));
 }
 
+TEST(ShortForm, FindsNamesThatHoldDotsOrChangeSizeWithTheirCase) {
+  constexpr std::string_view kDottedColumns = R"("é.b" struct<"c.d" int>, k struct<k int>)";
+  EXPECT_THAT(SpecJson(ShortForm{kDottedColumns, "É.B.C.D"}), HasSubstr(R"("source-id":2)"));
+  EXPECT_THAT(SpecJson(ShortForm{kDottedColumns, "é.b.c"}), HasSubstr("exactly one"));
+  // The Kelvin sign has three bytes, and folds to "k".
+  EXPECT_THAT(SpecJson(ShortForm{kDottedColumns, "\u212a.\u212a"}), HasSubstr(R"("source-id":4)"));
+}
+
+TEST(ShortForm, ALongNameIsNotFoldedForEachColumnOrDot) {
+  std::string name;
+  std::string dotted;
+  for (int letter = 0; letter < 200'000; ++letter) {
+    name += "é";
+    dotted += "é.";
+  }
+  dotted += 'a';
+  std::string columns = fmt::format("{} struct<a int>", name);
+  for (int column = 0; column < 1000; ++column) columns += fmt::format(", c{} int", column);
+  EXPECT_THAT(SpecJson(ShortForm{columns, dotted}), HasSubstr("exactly one"));
+}
+
 TEST(WriteDefault, OfADecimalIsNeverReadThroughADouble) {
   EXPECT_THAT(
       SpecJson(IcebergParts{
