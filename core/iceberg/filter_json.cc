@@ -62,27 +62,33 @@ absl::StatusOr<std::string_view> IcebergFunction(Json function) {
   return names.size() == 1 || in_catalog ? names.back().AsString() : "";
 }
 
+// The type that a literal or a set of them says it is written in.
+absl::StatusOr<Type> DeclaredType(const Json& json, const absl::StatusOr<Type>& otherwise) {
+  const std::optional<Json> declared = json.Find("data-type");
+  if (!declared) return otherwise;
+  const std::optional<Type> type = ParsePrimitiveType(declared->AsString().value_or(""));
+  if (!type) return declared->Invalid("must be a primitive type");
+  return *type;
+}
+
 // Gives no rows if the literal lies beyond the type, where it has no partition.
-absl::StatusOr<Column> ReadLiteral(const Json& literal, std::optional<Json> declared,
+absl::StatusOr<Column> ReadLiteral(const Json& literal, const absl::StatusOr<Type>& declared,
                                    const Type& type) {
   const Json value = literal.Find("value").value_or(literal);
-  if (const auto own = literal.Find("data-type")) declared = own;
-  std::optional<Type> written = type;
-  if (declared) written = ParsePrimitiveType(declared->AsString().value_or(""));
-  if (!written) return declared->Invalid("must be a primitive type");
+  PARTITIOND_ASSIGN_OR_RETURN(const Type written, DeclaredType(literal, declared));
   if (value.is_null() || value.is_object())
     return literal.Invalid("must have a value; test for null with is-null");
 
   Cause lost = nullptr;
-  absl::StatusOr<Column> read = ReadJsonValue(value.Minified(), *written);
-  if (read.ok() && *written != type) {
+  absl::StatusOr<Column> read = ReadJsonValue(value.Minified(), written);
+  if (read.ok() && written != type) {
     const auto converted =
         ConvertColumn(*read, type, std::nullopt, [&](std::size_t, Cause cause) { lost = cause; });
     if (converted.ok() && converted->changed) lost = kLostFraction;
     read = converted.ok() ? absl::StatusOr<Column>(converted->values) : converted.status();
   }
   const std::string cause = lost != nullptr ? lost : std::string(read.status().message());
-  if (cause == kOutOfRange && (lost != nullptr || *written == type)) return Column();
+  if (cause == kOutOfRange && (lost != nullptr || written == type)) return Column();
   if (!cause.empty())
     return literal.Invalid(fmt::format("is not a value of type {}: {}", ToString(type), cause));
   if (IsNan(*read, 0)) return literal.Invalid("is NaN; test for that with is-nan");
@@ -91,9 +97,9 @@ absl::StatusOr<Column> ReadLiteral(const Json& literal, std::optional<Json> decl
 
 absl::Status ReadLiterals(const Json& json, const Type& type, Predicate& test) {
   std::vector<Json> literals = {json};
-  std::optional<Json> declared;
+  absl::StatusOr<Type> declared = type;
   if (test.is_set()) {
-    declared = json.Find("data-type");
+    declared = DeclaredType(json, type);
     PARTITIOND_ASSIGN_OR_RETURN(literals,
                                 json.is_object() ? json.GetArray("values") : json.AsArray());
   }

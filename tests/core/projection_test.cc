@@ -73,6 +73,16 @@ TEST(Projection, StaysSoundWhereJavaIsNot) {
       ElementsAre("true", "false"));
 }
 
+TEST(Projection, ASetsTypeIsReadOnceAndALiteralsOwnComesFirst) {
+  const Texts literals(20'000, R"("1.00")");
+  const std::string filter = fmt::format(
+      R"x({{"type":"in","term":"v","values":{{"data-type":"decimal(3,{}2)","values":[{},{}]}}}})x",
+      std::string(std::size_t{4} << 20, ' '), fmt::join(literals, ","),
+      R"({"type":"literal","data-type":"long","value":20})");
+  EXPECT_THAT(Projected(ShortForm{"v int", "v"}, filter),
+              ElementsAre(R"(in "v" null [1,20])", R"(in "v" null [1,20])"));
+}
+
 TEST(Projection, ReadsTheNewerForm) {
   const ShortForm spec{"v long, d timestamp", "truncate(10, v) as p, day(d) as q"};
   const Texts below_25 = Projected(spec, R"({"type":"lt","term":"v","value":25})");
