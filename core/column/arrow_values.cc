@@ -14,29 +14,6 @@
 namespace partitiond {
 namespace {
 
-// So that no later stage spends time or memory on bytes that lie under a null.
-Column WithEmptyNulls(const Column& column) {
-  if (column.validity().empty()) return column;
-  const kernels::ByteRanges values = column.bytes();
-  const std::uint8_t* const valid = column.validity().data();
-  Vector<std::uint32_t> ends(column.size());
-  for (std::size_t row = 0; row < ends.size(); ++row) {
-    ends[row] = values.begins[row] + ((values.ends[row] - values.begins[row]) * valid[row]);
-  }
-  return column.WithEnds(std::move(ends));
-}
-
-absl::Status CheckResolvedSize(const Column& column, const Limits& limits) {
-  const std::size_t resolved = column.TotalBytes();
-  if (resolved > limits.max_column_bytes) {
-    return LimitError("the size of its values in bytes", limits.max_column_bytes,
-                      "max-column-bytes");
-  }
-  const std::size_t repeated = resolved - std::min(resolved, column.bytes().data.size());
-  DeclareHeavyWork(repeated);
-  return absl::OkStatus();
-}
-
 // Values, and why some of them are refused.
 struct Judged {
   Values values;
@@ -130,12 +107,7 @@ class NestedArrowReader {
           leaves.Reject(row, rows.count, cause);
         }));
     changed_ |= conformed.changed;
-    // What is refused becomes null, since work on elements may not know which rows are bad.
-    Vector<std::uint8_t> good(leaves.causes.size());
-    std::ranges::transform(leaves.causes, good.begin(),
-                           [](Cause cause) { return cause == nullptr; });
-    leaves.values =
-        conformed.values.WithValidity(Intersect(conformed.values.validity(), std::move(good)));
+    leaves.values = conformed.values;
     return leaves;
   }
 
@@ -272,12 +244,9 @@ absl::StatusOr<const ArrowView*> FindArray(std::span<const ArrowView> arrays, co
 
 absl::StatusOr<Column> ImportLeaf(const ArrowRows& rows, const Type& type, const Limits& limits) {
   const bool is_float = type.kind == Kind::kFloat || type.kind == Kind::kDouble;
-  PARTITIOND_ASSIGN_OR_RETURN(Column column,
+  PARTITIOND_ASSIGN_OR_RETURN(const Column column,
                               ImportArrow(rows, is_float ? kMaxDecimalPrecision : type.scale));
-  if (!column.type().holds_bytes()) return column;
-  column = WithEmptyNulls(column);
-  PARTITIOND_RETURN_IF_ERROR(CheckResolvedSize(column, limits));
-  return column;
+  return BoundBytes(column, limits);
 }
 
 absl::StatusOr<Conformed> ReadNestedArrow(const ArrowRows& rows, const NestedType& type,
