@@ -47,10 +47,9 @@ grpc::ChannelArguments TunedArguments(const std::string& address, const ClientOp
   constexpr int kWindowBytes = 16 << 20;
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(options.max_reply_bytes);
+  // gRPC's probing stays on, since nothing else enlarges the window of the connection as a whole.
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, kLargestFrame);
   arguments.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, kWindowBytes);
-  // Probing would shrink the frames and the window again, since a local link has no delay.
-  arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
   // Rows go to the address given, never through a proxy that the environment names.
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   arguments.SetInt(GRPC_ARG_SERVICE_CONFIG_DISABLE_RESOLUTION, 1);

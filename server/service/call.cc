@@ -26,8 +26,11 @@ constexpr std::size_t kTrivialBytes = std::size_t{16} << 10;
 
 // The longest that a job may keep a service thread before it has to start again on a worker.
 constexpr std::chrono::milliseconds kInlinePatience(10);
+// And the longest before another takes over the connections. Waking it would slow a usual batch by
+// a tenth or more.
+constexpr std::chrono::milliseconds kLongestNeglect(1);
 
-enum class Thread : std::uint8_t { kOnDuty, kAside, kWorker };
+enum class Thread : std::uint8_t { kIfSmall, kWhileIdle, kWorker };
 
 absl::Status Overloaded(std::size_t allowed, std::string_view what, std::string limit) {
   return Error(
@@ -70,7 +73,7 @@ class Call : public Rpc, public Roster::Member {
   std::optional<Outcome> AnswerIfSmall() {
     received_ = Clock::now();
     route_.metrics.MessageReceived(request().Length());
-    Outcome outcome = Attempt(Thread::kOnDuty);
+    Outcome outcome = Attempt(Thread::kIfSmall);
     file_bytes_ = outcome.file_bytes;
     if (outcome.deferred) return std::nullopt;
     return Recorded(std::move(outcome));
@@ -93,10 +96,7 @@ class Call : public Rpc, public Roster::Member {
     const bool is_middling = size + file_bytes_ > settings().max_inline_bytes &&
                              size + file_bytes_ <= settings().max_idle_inline_bytes;
     Outcome here{.deferred = true};
-    if (is_middling) {
-      backend().pool.RunHereIfIdle(
-          [&] { route_.service.StepAside([&] { here = Attempt(Thread::kAside); }); });
-    }
+    if (is_middling) backend().pool.RunHereIfIdle([&] { here = Attempt(Thread::kWhileIdle); });
     if (!here.deferred) return deliver(std::move(here));
     const auto job = [this, deliver, alive = shared_from_this()] {
       deliver(Attempt(Thread::kWorker));
@@ -155,7 +155,7 @@ class Call : public Rpc, public Roster::Member {
 
  private:
   Outcome Attempt(Thread thread) {
-    const bool only_if_small = thread == Thread::kOnDuty;
+    const bool only_if_small = thread == Thread::kIfSmall;
     grpc::ProtoBufferReader reader(&request());
     return backend().handler.Answer(
         route_.method, state_,
@@ -164,8 +164,10 @@ class Call : public Rpc, public Roster::Member {
          .only_if_small = only_if_small,
          .patience = thread == Thread::kWorker ? std::nullopt : std::optional(kInlinePatience),
          .interruption =
-             [this, only_if_small] {
-               if (!only_if_small) backend().heap.TrimIfNeeded();
+             [this, thread] {
+               if (thread != Thread::kWorker && Clock::now() - received_ > kLongestNeglect)
+                 route_.service.StepAside();
+               if (thread != Thread::kIfSmall) backend().heap.TrimIfNeeded();
                return Interruption();
              },
          .is_from_unix_socket = [this] { return context().peer().starts_with("unix:"); },

@@ -8,6 +8,8 @@
 namespace partitiond::server {
 namespace {
 
+thread_local bool has_stepped_aside = false;
+
 // The share of the time that this thread spends on a processor.
 class BusyMeter {
  public:
@@ -41,15 +43,11 @@ Duty::Duty(std::size_t threads, std::function<bool()> step)
   }
 }
 
-void Duty::StepAside(absl::FunctionRef<void()> job) {
-  {
-    const std::scoped_lock lock(mutex_);
-    --serving_;
-  }
-  short_handed_.notify_one();
-  job();
+void Duty::StepAside() {
+  if (std::exchange(has_stepped_aside, true)) return;
   const std::scoped_lock lock(mutex_);
-  ++serving_;
+  --serving_;
+  short_handed_.notify_one();
 }
 
 bool Duty::AwaitTurn() {
@@ -61,7 +59,7 @@ bool Duty::AwaitTurn() {
 
 void Duty::Serve() {
   for (BusyMeter meter; step_();) {
-    if (LeaveIfSpare()) return;
+    if (std::exchange(has_stepped_aside, false) || LeaveIfSpare()) return;
     if (const std::optional<double> busy_share = meter.Read()) Resize(*busy_share);
   }
   const std::scoped_lock lock(mutex_);

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <absl/functional/function_ref.h>
-
 #include <atomic>
 #include <condition_variable>
 #include <cstddef>
@@ -21,8 +19,8 @@ class Duty {
   // `step` waits for an event and handles it, or returns false once there will be no more.
   Duty(std::size_t threads, std::function<bool()> step);
 
-  // For a step to run a long job, while another thread takes its place.
-  void StepAside(absl::FunctionRef<void()> job);
+  // For a step that is taking long: another thread takes its place. It may be called repeatedly.
+  void StepAside();
 
  private:
   // False once there are no more events.

@@ -71,8 +71,8 @@ class RawService final : public grpc::Service {
   // To be called once the server is shut down, and before it is destroyed.
   void Stop();
 
-  // For a handler to run a long job without holding up other calls.
-  void StepAside(absl::FunctionRef<void()> job) { duty_->StepAside(job); }
+  // For a continuation that is taking long, so that it holds up no other call.
+  void StepAside() { duty_->StepAside(); }
 
  private:
   struct Entry {

@@ -8,6 +8,8 @@ namespace partitiond::server {
 namespace {
 
 // HTTP/2 starts with 16 KiB frames and a 64 KiB window, which would stall a batch many times.
+// These hold until gRPC's probing sizes them. That stays on, since nothing else enlarges the window
+// of the connection as a whole.
 constexpr int kFrameBytes = 4 << 20;
 constexpr int kStreamWindowBytes = 4 << 20;
 
@@ -40,7 +42,6 @@ void ConfigureTransport(const Settings& settings, grpc::ServerBuilder& builder) 
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_FRAME_SIZE, kFrameBytes);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, kStreamWindowBytes);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_WRITE_BUFFER_SIZE, kFrameBytes);
-  builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
   builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
 }
 

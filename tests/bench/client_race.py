@@ -7,12 +7,11 @@ from collections.abc import Callable, Sequence
 
 import pyarrow as pa
 from bench.contenders import Contender
-from bench.data import SMALL, USUAL, make_data
+from bench.data import HUGE, SMALL, USUAL, make_data
 from bench.race import Timing, ceiling_verdict, fastest, print_table, race, speedup, verdict
 from bench.setting import Setting
 
 PLAIN, EXCHANGE = "plain gRPC", "exchange directory"
-HUGE = 10_000_000
 KEYS = {"long": "id", "string": "text"}
 # The sizes between these only locate the point at which the client draws level.
 SHOWN_SIZES = (1, SMALL, USUAL, HUGE)

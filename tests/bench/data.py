@@ -7,7 +7,7 @@ import numpy.typing as npt
 import pyarrow as pa
 from bench.setting import Setting
 
-SMALL, USUAL, LARGE = 1_000, 65_536, 1_048_576
+SMALL, USUAL, LARGE, HUGE = 1_000, 65_536, 1_048_576, 10_000_000
 DAYS, KINDS = 30, 16
 MICROS_PER_DAY = 86_400 * 10**6
 

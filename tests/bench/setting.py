@@ -1,10 +1,11 @@
 """What a suite has to work with."""
 
 import dataclasses
+import subprocess
 from pathlib import Path
 
 from bench.contenders import Worker
-from harness import Server
+from harness import REPOSITORY, Server
 from java import java_command
 
 # Long enough for the JIT's top tier to compile the loop, and for the heap to settle.
@@ -28,6 +29,11 @@ class Setting:
     def cpp(self, name: str, job: str, *, calls_server: bool = False) -> Worker:
         command = self.cpp_command(job)
         return Worker(name, command, server_pid=self.server.process.pid if calls_server else None)
+
+    def build_go(self, worker: str) -> str:
+        program, module = str(self.data / "go_worker"), REPOSITORY / "client/examples/go"
+        subprocess.run(["go", "build", "-o", program, f"./bench/{worker}"], cwd=module, check=True)
+        return program
 
     def java(self, name: str, main_class: str, job: str) -> Worker:
         return Worker(name, java_command(main_class, job, str(self.data)), JAVA_WARM_UP_SECONDS)

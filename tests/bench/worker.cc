@@ -30,6 +30,7 @@ int main(int argc, char** argv) {
   partitiond::client::TuneProcess();
   bench::Jobs jobs = bench::IcebergJobs();
   jobs.merge(bench::ExpressionJobs());
+  jobs.merge(bench::InterfaceJobs());
   jobs.merge(bench::PaimonJobs());
   jobs.merge(bench::RoundTripJobs());
   jobs.merge(bench::ShapeJobs());

@@ -40,6 +40,7 @@ std::unique_ptr<Job> Make(const Setting& setting) {
 // One for each suite.
 Jobs ExpressionJobs();
 Jobs IcebergJobs();
+Jobs InterfaceJobs();
 Jobs PaimonJobs();
 Jobs RoundTripJobs();
 Jobs ShapeJobs();

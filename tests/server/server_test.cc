@@ -135,7 +135,7 @@ TEST_P(ServerTest, AMessageThatDoesNotParseIsAnError) {
 
 TEST_P(ServerTest, TellsAnEmptyRequestFromOneThatNeverCame) {
   EXPECT_EQ(Call(kPartition, "").error_code(), StatusCode::INVALID_ARGUMENT);
-  EXPECT_EQ(Stream({}, kPartition).error_code(), StatusCode::CANCELLED);
+  EXPECT_EQ(Stream({}, kPartition).error_code(), StatusCode::INTERNAL);
 }
 
 TEST_P(ServerTest, AMessageThatIsTooLargeIsAnError) {

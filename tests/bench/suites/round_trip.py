@@ -1,20 +1,17 @@
-"""The whole job through the C++ client and partitionctl, and what the server itself costs."""
+"""The whole job through the C++ client, and what the server itself costs."""
 
-import json
 import socket
 import statistics
 import subprocess
 import time
 
 import numpy as np
-import numpy.typing as npt
-from bench.contenders import Contender, InProcess, Worker, peak_resident_bytes
-from bench.data import LARGE, SMALL, USUAL, make_data
+from bench.contenders import Worker, peak_resident_bytes
+from bench.data import HUGE, SMALL, USUAL, make_data
 from bench.race import Timing, ceiling_verdict, print_table, race, speedup, verdict
 from bench.setting import Setting
 from harness import socket_directory
 
-HUGE = 10_000_000
 MIB = 1 << 20
 JAVA_JOBS = {"long": "partition", "string": "partition-strings"}
 PLAIN, EXCHANGE, BARE, JAVA = "plain gRPC", "exchange directory", "bare handler", "Iceberg Java"
@@ -42,8 +39,6 @@ def run(setting: Setting) -> None:
     if is_wanted(setting, "start"):
         costs += start_up(setting)
     print_table("What the server costs", ["", "Measured", "Against", "Ratio", "Target"], costs)
-    if is_wanted(setting, "cli"):
-        race_cli(setting)
 
 
 def is_wanted(setting: Setting, case: str) -> bool:
@@ -141,31 +136,3 @@ def start_once(setting: Setting) -> tuple[float, float]:
             measured = (time.perf_counter() - start) * 1000, peak_resident_bytes(server.pid) / MIB
             server.terminate()
     return measured
-
-
-def race_cli(setting: Setting) -> None:
-    batch = make_data(setting, LARGE)
-    stamps = np.datetime_as_string(batch["ts"].to_numpy(), timezone="UTC").tolist()
-    path = setting.data / "rows.jsonl"
-    pairs = zip(batch["id"].to_pylist(), stamps, strict=True)
-    path.write_text("".join(f'{{"id":{key},"ts":"{ts}"}}\n' for key, ts in pairs))
-    command = [
-        *(setting.program.with_name("partitionctl"), "partition", path, "--output=json"),
-        *("--columns=id long, ts timestamptz", "--by=day(ts), bucket(16, id)"),
-        f"--server={setting.server.address}",
-    ]
-
-    def contender(name: str, exchange_dir: str) -> Contender:
-        words = [*command, "--exchange-dir", exchange_dir]
-        return InProcess(
-            name, lambda: subprocess.check_output(words), rows_printed, setting.server.process.pid
-        )
-
-    contenders = [contender(PLAIN, ""), contender(EXCHANGE, str(setting.exchange_dir))]
-    lines = [[name, *times(timing)] for name, timing in race(LARGE, contenders, rounds=5).items()]
-    title = f"`partitionctl partition --output json` on {LARGE:,} JSON lines"
-    print_table(title, ["", "Wall, ns/row", "Server's CPU, ns/row"], lines)
-
-
-def rows_printed(output: bytes) -> npt.ArrayLike:
-    return np.concatenate([json.loads(line)["rows"] for line in output.splitlines()])

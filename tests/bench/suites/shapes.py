@@ -1,17 +1,35 @@
 """The whole job in the core, on batches of many shapes: as Arrow columns, and as JSON rows."""
 
 import dataclasses
-import json
 import re
 import statistics
-from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from bench.arrow_files import words_of, write_array
+from bench.columns import (
+    BY_ID,
+    BY_TEXT,
+    COLUMNS,
+    CYRILLIC,
+    GAPS,
+    ID,
+    TEXT,
+    Make,
+    drawn,
+    encoded,
+    json_lines,
+    longs,
+    make_batch,
+    mostly_short,
+    prices,
+    skewed,
+    strings,
+    timestamps,
+)
 from bench.contenders import Answer, Contender, InProcess
-from bench.data import DAYS, LARGE, MICROS_PER_DAY, SMALL, USUAL, decimals_of
+from bench.data import LARGE, SMALL, USUAL
 from bench.race import fastest, take_turns
 from bench.setting import Setting
 from pyiceberg_core import transform
@@ -19,63 +37,6 @@ from pyiceberg_core import transform
 CORE, ARROW = "partitiond core", "pyarrow"
 ROUNDS, WARM_UP_SECONDS = 5, 0.05
 MOST_TIMES_SIMDJSON = 2
-TYPES = {"ts": "timestamptz", "id": "long", "text": "string", "price": "decimal(18, 2)"}
-
-Random = np.random.Generator
-Make = Callable[[Random, int], pa.Array]
-
-
-def strings(shortest: int, longest: int, alphabet: str = "abcdefghijklmnopqrstuvwxyz") -> Make:
-    """The alphabet's letters all take as many bytes, and the sizes count letters."""
-    letters = np.array([letter.encode() for letter in alphabet])
-
-    def make(rng: Random, rows: int) -> pa.Array:
-        ends = np.cumsum(np.r_[0, rng.integers(shortest, longest, rows, endpoint=True)])
-        text = letters[rng.integers(0, len(letters), ends[-1], np.uint8)].tobytes()
-        offsets = (ends * letters.itemsize).astype(np.int32)
-        return pa.StringArray.from_buffers(rows, pa.py_buffer(offsets), pa.py_buffer(text))
-
-    return make
-
-
-def longs(count: int) -> Make:
-    return lambda rng, rows: pa.array(rng.integers(0, count, rows))
-
-
-def drawn(count: int, make: Make) -> Make:
-    return lambda rng, rows: make(rng, count).take(rng.integers(0, count, rows))
-
-
-def skewed(make: Make) -> Make:
-    return lambda rng, rows: make(rng, 10_000).take(rng.zipf(1.5, rows) % 10_000)
-
-
-def encoded(make: Make) -> Make:
-    return lambda rng, rows: make(rng, rows).dictionary_encode()
-
-
-def with_nulls(make: Make) -> Make:
-    return lambda rng, rows: pc.if_else(rng.random(rows) < 0.1, None, make(rng, rows))
-
-
-def mostly_short(rng: Random, rows: int) -> pa.Array:
-    mixed = pa.concat_arrays([TEXT(rng, rows), strings(2_000, 8_000)(rng, rows // 100)])
-    return mixed.take(rng.permutation(len(mixed))[:rows])
-
-
-def timestamps(rng: Random, rows: int) -> pa.Array:
-    micros = 20_000 * MICROS_PER_DAY + rng.integers(0, DAYS * MICROS_PER_DAY, rows)
-    return pa.array(micros, pa.timestamp("us", "UTC"))
-
-
-def prices(rng: Random, rows: int) -> pa.Array:
-    return decimals_of(rng.integers(0, 10**7, rows))
-
-
-ID, TEXT = longs(2**63), strings(8, 40)
-CYRILLIC = strings(4, 20, "абвгдежз")
-GAPS = {"ts": with_nulls(timestamps), "id": with_nulls(ID)}
-BY_ID, BY_TEXT = "day(ts), bucket(16, id)", "day(ts), bucket(16, text)"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -131,15 +92,15 @@ def run(setting: Setting) -> None:
 
 
 def _race(setting: Setting, shape: Shape, rows: int, is_json: bool) -> None:
-    rng = np.random.default_rng(rows)
-    table = pa.record_batch({name: make(rng, rows) for name, make in shape.columns.items()})
-    (setting.data / "columns").write_text(", ".join(map(" ".join, TYPES.items())))
+    table = make_batch(shape.columns, rows)
+    (setting.data / "columns").write_text(COLUMNS)
     (setting.data / "by").write_text(shape.by)
     row_indexes = pa.array(np.arange(rows, dtype=np.int32))
     arrow = InProcess(ARROW, lambda: _group(table, shape.by, row_indexes), _answer)
     peers: list[Contender] = [arrow]
     if is_json:
-        (setting.data / "lines").write_bytes(_json_lines(table, shape))
+        lines = json_lines(table, omits_nulls=shape.omits_nulls, escapes=shape.escapes)
+        (setting.data / "lines").write_bytes(lines)
         peers = [setting.cpp(job, f"shape-{job}") for job in ("parse", "parse-many")]
         arrow.run(1)
     else:
@@ -188,15 +149,3 @@ def _answer(groups: pa.Table) -> Answer:
     *fields, rows = (column.combine_chunks() for column in groups.columns)
     plain = (f.dictionary_decode() if isinstance(f, pa.DictionaryArray) else f for f in fields)
     return np.concatenate([rows.offsets, rows.values, *map(words_of, plain)])
-
-
-def _json_lines(table: pa.RecordBatch, shape: Shape) -> bytes:
-    """With no spaces. Timestamps are in ISO 8601, and decimals are strings."""
-    columns = {name: table[name] for name in table.column_names}
-    if "ts" in columns:
-        columns["ts"] = pc.strftime(columns["ts"], "%Y-%m-%dT%H:%M:%S+00:00")
-    encode = json.JSONEncoder(ensure_ascii=shape.escapes, separators=(",", ":"), default=str).encode
-    rows = pa.table(columns).to_pylist()
-    if shape.omits_nulls:
-        rows = [{name: value for name, value in row.items() if value is not None} for row in rows]
-    return "".join(f"{encode(row)}\n" for row in rows).encode()

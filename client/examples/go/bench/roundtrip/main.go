@@ -1,14 +1,12 @@
-// Command bench is the Go worker of scripts/bench, which tests/bench/contenders.py describes. It
-// groups rows by day(ts) and bucket(16, KEY): through the server at ADDRESS, or else by iceberg-go.
+// Command roundtrip groups rows by day(ts) and bucket(16, KEY): through the server at ADDRESS, or
+// else by iceberg-go.
 //
-//	bench DATA KEY [ADDRESS [EXCHANGE_DIR]]
+//	roundtrip DATA KEY [ADDRESS [EXCHANGE_DIR]]
 package main
 
 import (
 	"context"
-	"encoding/binary"
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
 	"time"
@@ -19,6 +17,7 @@ import (
 	"github.com/apache/iceberg-go"
 
 	"partitiond"
+	"icebergwriter/bench"
 )
 
 const buckets = 16
@@ -30,51 +29,25 @@ type group struct {
 	rows []int64
 }
 
-// A job does the work once. What it returns, which is not timed, gives the answer.
-type job func() func() []group
-
 func main() {
 	arguments := append(os.Args[1:], "", "", "", "")
 	batch := readBatch(arguments[0], arguments[1])
 	work := inProcess(batch)
 	if address := arguments[2]; address != "" {
-		client := must(partitiond.NewClient(address, partitiond.WithExchangeDir(arguments[3])))
+		client := bench.Must(partitiond.NewClient(address, partitiond.WithExchangeDir(arguments[3])))
 		defer client.Close()
 		work = throughServer(client, batch)
 	}
-	var answer func() []group
-	for calls := 0; ; fmt.Println() {
-		if _, err := fmt.Scan(&calls); err != nil {
-			break
-		}
-		for range calls {
-			answer = work()
-		}
-	}
-	var flat []int32
-	for _, g := range answer() {
-		flat = append(flat, g.day, g.bucket, int32(len(g.rows)))
-		for _, row := range g.rows {
-			flat = append(flat, int32(row))
-		}
-	}
-	must(os.Stdout.Write(must(binary.Append(nil, binary.LittleEndian, flat))))
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		log.Fatal(err)
-	}
-	return value
+	bench.Serve(work)
 }
 
 // readBatch gives the columns ts and key.
 func readBatch(folder, key string) arrow.RecordBatch {
-	count := int(must(os.Stat(filepath.Join(folder, "ts"))).Size()) / arrow.TimestampSizeBytes
+	count := int(bench.Must(os.Stat(filepath.Join(folder, "ts"))).Size()) / arrow.TimestampSizeBytes
 	read := func(kind arrow.DataType, files ...string) arrow.Array {
 		buffers := []*memory.Buffer{nil}
 		for _, name := range files {
-			buffers = append(buffers, memory.NewBufferBytes(must(os.ReadFile(filepath.Join(folder, name)))))
+			buffers = append(buffers, memory.NewBufferBytes(bench.Must(os.ReadFile(filepath.Join(folder, name)))))
 		}
 		return array.MakeFromData(array.NewData(kind, count, buffers, nil, 0, 0))
 	}
@@ -97,12 +70,12 @@ func keysOf(batch arrow.RecordBatch) (iceberg.Type, func(row int) any) {
 }
 
 // inProcess uses iceberg-go's bound transforms. Its own grouping is not exported.
-func inProcess(batch arrow.RecordBatch) job {
+func inProcess(batch arrow.RecordBatch) bench.Job {
 	kind, keyAt := keysOf(batch)
-	dayOf := must(iceberg.DayTransform{}.Transformer(iceberg.PrimitiveTypes.TimestampTz))
+	dayOf := bench.Must(iceberg.DayTransform{}.Transformer(iceberg.PrimitiveTypes.TimestampTz))
 	bucketOf := iceberg.BucketTransform{NumBuckets: buckets}.Transformer(kind)
 	times := batch.Column(0).(*array.Timestamp).TimestampValues()
-	return func() func() []group {
+	return func() func() []int32 {
 		var groups []group
 		positions := map[tuple]int{}
 		for row, micros := range times {
@@ -114,21 +87,26 @@ func inProcess(batch arrow.RecordBatch) job {
 			}
 			groups[position].rows = append(groups[position].rows, int64(row))
 		}
-		return func() []group { return groups }
+		return func() (answer []int32) {
+			for _, g := range groups {
+				answer = bench.AppendRows(append(answer, g.day, g.bucket), g.rows)
+			}
+			return answer
+		}
 	}
 }
 
-func throughServer(client *partitiond.Client, batch arrow.RecordBatch) job {
+func throughServer(client *partitiond.Client, batch arrow.RecordBatch) bench.Job {
 	kind, _ := keysOf(batch)
 	spec := partitiond.ShortSpec(fmt.Sprint("ts timestamptz, key ", kind), fmt.Sprintf("day(ts), bucket(%d, key) as bucket", buckets), "")
-	return func() func() []group {
-		result := must(client.Partition(context.Background(), spec, batch))
-		return func() (groups []group) {
+	return func() func() []int32 {
+		result := bench.Must(client.Partition(context.Background(), spec, batch))
+		return func() (answer []int32) {
 			for _, g := range result.Groups {
 				day := g.Partition["ts_day"].(time.Time).Unix() / (24 * 60 * 60)
-				groups = append(groups, group{tuple{int32(day), g.Partition["bucket"].(int32)}, g.Rows})
+				answer = bench.AppendRows(append(answer, int32(day), g.Partition["bucket"].(int32)), g.Rows)
 			}
-			return groups
+			return answer
 		}
 	}
 }
