@@ -6,6 +6,9 @@ endfunction()
 
 # Makes the current folder the library partitiond::NAME, with headers "partitiond/NAME/...".
 # Only targets that link the library can see those headers, which keeps dependencies one-way.
+#
+# Compile no part of a program without optimization: its copies of std::string's members would take
+# the place of the optimized ones, even within libprotobuf and gRPC.
 function(partitiond_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
   set(target partitiond_${name})

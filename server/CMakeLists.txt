@@ -19,7 +19,6 @@ add_custom_command(OUTPUT ${descriptors}
   VERBATIM)
 add_library(partitiond_descriptors STATIC ${descriptors})
 target_include_directories(partitiond_descriptors SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
-target_compile_options(partitiond_descriptors PRIVATE -O0)
 target_link_libraries(partitiond_descriptors PUBLIC protobuf::libprotobuf)
 
 add_executable(partitiond main.cc)

@@ -6,8 +6,6 @@ add_executable(partitionctl
   print_groups.cc project.cc row_audit.cc saved_index.cc watchdog.cc)
 target_link_libraries(partitionctl PRIVATE
   partitiond::client absl::strings absl::time CLI11::CLI11 simdjson::simdjson)
-# Optimizing the flag parser would take most of the build's time and gain nothing.
 set_source_files_properties(flags.cc PROPERTIES
-  COMPILE_OPTIONS -O0
   COMPILE_DEFINITIONS PARTITIOND_VERSION="${PROJECT_VERSION}")
 partitiond_warnings(partitionctl)

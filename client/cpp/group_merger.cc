@@ -6,6 +6,7 @@
 
 #include "partitiond/base/error.h"
 #include "partitiond/client/packed_view.h"
+#include "partitiond/client/run_merger.h"
 
 namespace partitiond::client {
 
@@ -38,7 +39,8 @@ absl::Status GroupMerger::Add(const v1::PartitionResult& result) {
 }
 
 const std::deque<MergedGroup>& GroupMerger::groups() {
-  for (auto& [group, starts] : run_starts_) MergeRuns(group->rows, 0, group->rows.size(), starts);
+  RunMerger merger(sort_keys_, sort_key_offsets_);
+  for (auto& [group, starts] : run_starts_) merger.Merge(group->rows, starts);
   run_starts_.clear();
   return groups_;
 }
@@ -62,26 +64,6 @@ absl::Status GroupMerger::KeepSortKeys(const v1::PartitionResult& result) {
     sort_key_offsets_.push_back(sort_keys_.size());
   }
   return absl::OkStatus();
-}
-
-std::string_view GroupMerger::SortKeyOf(std::uint64_t row) const {
-  const std::size_t start = sort_key_offsets_.at(row);
-  return {sort_keys_.data() + start, sort_key_offsets_.at(row + 1) - start};
-}
-
-// Halving takes log(runs) passes, where merging each batch as it came would take one for each.
-void GroupMerger::MergeRuns(std::vector<std::uint64_t>& rows, std::size_t begin, std::size_t end,
-                            std::span<const std::size_t> starts) const {
-  if (starts.empty()) return;
-  const std::size_t half = starts.size() / 2;
-  const std::size_t middle = starts[half];
-  MergeRuns(rows, begin, middle, starts.first(half));
-  MergeRuns(rows, middle, end, starts.subspan(half + 1));
-  std::vector<std::uint64_t> merged(end - begin);
-  std::merge(rows.begin() + begin, rows.begin() + middle, rows.begin() + middle, rows.begin() + end,
-             merged.begin(),
-             [this](std::uint64_t a, std::uint64_t b) { return SortKeyOf(a) < SortKeyOf(b); });
-  std::ranges::copy(merged, rows.begin() + begin);
 }
 
 void GroupMerger::Append(std::span<const std::uint32_t> rows, MergedGroup& group) const {

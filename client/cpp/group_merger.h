@@ -1,5 +1,6 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/status/status.h>
 
 #include <cstddef>
@@ -60,9 +61,6 @@ class GroupMerger {
  private:
   bool has_sort_keys() const { return sort_key_offsets_.size() > 1; }
   absl::Status KeepSortKeys(const v1::PartitionResult& result);
-  std::string_view SortKeyOf(std::uint64_t row) const;
-  void MergeRuns(std::vector<std::uint64_t>& rows, std::size_t begin, std::size_t end,
-                 std::span<const std::size_t> starts) const;
   void Append(std::span<const std::uint32_t> rows, MergedGroup& group) const;
   MergedGroup& Merge(std::size_t position, std::string_view key, std::string_view path,
                      std::optional<std::int32_t> bucket, std::span<const std::uint32_t> rows);
@@ -74,7 +72,7 @@ class GroupMerger {
   std::uint64_t rows_to_write_ = 0;
   std::vector<std::uint64_t> source_rows_;
   std::deque<MergedGroup> groups_;  // a deque, since `by_key_` points into it
-  std::unordered_map<std::string_view, MergedGroup*> by_key_;
+  absl::flat_hash_map<std::string_view, MergedGroup*> by_key_;
   std::string sort_keys_;  // of all rows, end to end
   std::vector<std::size_t> sort_key_offsets_ = {0};
   // For each group with more than one sorted run, where in its rows the later runs start.

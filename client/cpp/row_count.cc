@@ -75,6 +75,7 @@ std::string_view WithoutByteOrderMark(std::string_view text) {
 }
 
 bool IsBlankLine(std::string_view line) {
+  if (line.starts_with('{')) return false;
   return WithoutByteOrderMark(line).find_first_not_of(" \t\r") == std::string_view::npos;
 }
 

@@ -98,10 +98,10 @@ type jsonLines struct {
 }
 
 func newJSONLines(text []byte) *jsonLines {
-	var starts []int
+	starts := make([]int, 0, bytes.Count(text, []byte{'\n'})+2)
 	position := 0
 	for line := range bytes.Lines(text) {
-		if len(bytes.TrimLeft(bytes.TrimPrefix(line, byteOrderMark), " \t\r\n")) > 0 {
+		if line[0] == '{' || len(bytes.TrimLeft(bytes.TrimPrefix(line, byteOrderMark), " \t\r\n")) > 0 {
 			starts = append(starts, position)
 		}
 		position += len(line)

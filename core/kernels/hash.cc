@@ -87,6 +87,8 @@ constexpr std::uint32_t kChunk = 16;
 
 #if HWY_TARGET != HWY_SCALAR
 
+constexpr std::uint32_t kShort = 4 * kChunk;
+
 // Fills the 128-bit blocks of a vector with the chunks at every fourth offset.
 template <class D>
 HWY_INLINE hn::Vec<D> LoadChunks(D d, const char* data, const std::uint32_t* offsets) {
@@ -164,31 +166,81 @@ HWY_INLINE auto IsAbove(U32s sizes, std::uint32_t limit) {
   return hn::RebindMask(kU32, hn::Gt(hn::BitCast(kI32, sizes), hn::Set(kI32, limit)));
 }
 
-// A whole chunk must be readable at the end of each string.
-HWY_INLINE U32s HashLanes(const char* data, U32s begins, U32s lengths, std::uint32_t seed) {
-  U32s hashes = hn::Set(kU32, seed);
-  U32s running = hashes;  // Runs on past a string's end, which keeps selects out of its chain.
+// A vector of strings, part of the way through being hashed. A whole chunk must be readable at the
+// end of each.
+struct Lanes {
+  HWY_INLINE Lanes(U32s starts, U32s sizes, std::uint32_t seed)
+      : begins(starts), lengths(sizes), hashes(hn::Set(kU32, seed)), running(hashes) {}
+
+  HWY_INLINE std::array<U32s, 4> Chunk(const char* data, std::uint32_t done) const {
+    return LoadWords(data, hn::Add(begins, hn::Min(lengths, hn::Set(kU32, done))));
+  }
+
+  HWY_INLINE void Add(U32s word, std::uint32_t done) {
+    // The last word that a lane wants is the first that its string does not fill.
+    tails = hn::IfThenElse(wants_word, word, tails);
+    wants_word = IsAbove(lengths, done + 3);
+    running = murmur3::AddWord(running, word);
+    hashes = hn::IfThenElse(wants_word, running, hashes);
+  }
+
+  HWY_INLINE U32s Finish() const {
+    const U32s tail_bits = hn::ShiftLeft<3>(hn::And(lengths, hn::Set(kU32, 3)));
+    const U32s kept = hn::AndNot(hn::Shl(hn::Set(kU32, ~0U), tail_bits), tails);
+    return murmur3::Finish(murmur3::AddTail(hashes, kept), lengths);
+  }
+
+  U32s begins;
+  U32s lengths;
+  U32s hashes;
+  U32s running;  // Runs on past a string's end, which keeps selects out of its chain.
   U32s tails = hn::Zero(kU32);
-  auto wants_word = hn::FirstN(kU32, kLanes32);
+  hn::Mask<decltype(kU32)> wants_word = hn::FirstN(kU32, kLanes32);
+};
+
+template <class... Each>
+HWY_INLINE void HashTogether(const char* data, U32s longest, Each&... lanes) {
   std::uint32_t done = 0;
   do {
-    const auto words = LoadWords(data, hn::Add(begins, hn::Min(lengths, hn::Set(kU32, done))));
-    HWY_UNROLL(4)
-    for (const U32s& word : words) {
-      // The last word that a lane wants is the first that its string does not fill.
-      tails = hn::IfThenElse(wants_word, word, tails);
-      wants_word = IsAbove(lengths, done + 3);
-      running = murmur3::AddWord(running, word);
-      hashes = hn::IfThenElse(wants_word, running, hashes);
-      done += 4;
-    }
-  } while (!hn::AllFalse(kU32, IsAbove(lengths, done)));
-  const U32s tail_bits = hn::ShiftLeft<3>(hn::And(lengths, hn::Set(kU32, 3)));
-  tails = hn::AndNot(hn::Shl(hn::Set(kU32, ~0U), tail_bits), tails);
-  return murmur3::Finish(murmur3::AddTail(hashes, tails), lengths);
+    [&](const auto&... chunks) HWY_ATTR __attribute__((always_inline)) {
+      HWY_UNROLL(4)
+      for (std::size_t word = 0; word < 4; ++word)
+        (lanes.Add(chunks[word], done + (4 * word)), ...);
+    }(lanes.Chunk(data, done)...);
+    done += kChunk;
+  } while (!hn::AllFalse(kU32, IsAbove(longest, done)));
 }
 
-// As for HashLanes, a whole chunk must be readable at the end of each string.
+HWY_INLINE U32s HashLanes(const char* data, U32s begins, U32s lengths, std::uint32_t seed) {
+  Lanes lanes(begins, lengths, seed);
+  HashTogether(data, lengths, lanes);
+  return lanes.Finish();
+}
+
+// Hashes two vectors of strings, since one alone would mostly wait for its own last step. False if
+// some are long, or end within a chunk of the buffer's end.
+HWY_INLINE bool HashShortPair(const ByteRanges& values, std::size_t row, std::uint32_t seed,
+                              std::span<std::uint32_t> hashes) {
+  const auto lanes_at = [&](std::size_t first) HWY_ATTR {
+    const U32s begins = hn::LoadU(kU32, &values.begins[first]);
+    return Lanes(begins, hn::Sub(hn::LoadU(kU32, &values.ends[first]), begins), seed);
+  };
+  Lanes front = lanes_at(row);
+  Lanes back = lanes_at(row + kLanes32);
+  const U32s longest = hn::Max(front.lengths, back.lengths);
+  const U32s last =
+      hn::Max(hn::Add(front.begins, front.lengths), hn::Add(back.begins, back.lengths));
+  if (!hn::AllFalse(kU32,
+                    hn::Or(IsAbove(last, values.data.size() - kChunk), IsAbove(longest, kShort)))) {
+    return false;
+  }
+  HashTogether(values.data.data(), longest, front, back);
+  hn::StoreU(front.Finish(), kU32, &hashes[row]);
+  hn::StoreU(back.Finish(), kU32, &hashes[row + kLanes32]);
+  return true;
+}
+
+// As for Lanes, a whole chunk must be readable at the end of each string.
 HWY_INLINE U32s MixLanes(const char* data, U32s begins, U32s lengths, U32s states) {
   lengths = hn::IfThenElseZero(IsAbove(lengths, 7), lengths);
   const U32s tail_bits = hn::ShiftLeft<3>(hn::And(lengths, hn::Set(kU32, 3)));
@@ -210,7 +262,6 @@ HWY_INLINE U32s MixLanes(const char* data, U32s begins, U32s lengths, U32s state
 
 // The strings that would leave the other lanes idle for most of the time.
 HWY_INLINE auto IsOutlier(U32s lengths) {
-  constexpr std::uint32_t kShort = 4 * kChunk;
   const auto is_long = IsAbove(lengths, kShort);
   if (hn::AllFalse(kU32, is_long)) return is_long;
   const U32s shares = hn::ShiftRight<std::countr_zero(kLanes32)>(lengths);
@@ -247,17 +298,30 @@ HWY_INLINE void ForEachValue(const ByteRanges& ranges, std::span<std::uint32_t> 
   for (; row < values.size(); ++row) outputs[row] = alone(row);
 }
 
-void HashBytes(const ByteRanges& all, std::uint32_t seed, std::span<std::uint32_t> hashes) {
-  std::size_t done = 0;
-#if HWY_TARGET != HWY_SCALAR
-  done = HashPackedChunks(all, seed, hashes);
-#endif
-  const ByteRanges values{all.data, all.begins.subspan(done), all.ends.subspan(done)};
+HWY_INLINE ByteRanges RowsOf(const ByteRanges& values, std::size_t first, std::size_t count) {
+  return {values.data, values.begins.subspan(first, count), values.ends.subspan(first, count)};
+}
+
+void HashAnyBytes(const ByteRanges& values, std::uint32_t seed, std::span<std::uint32_t> hashes) {
   ForEachValue(
-      values, hashes.subspan(done),
+      values, hashes,
       [&](std::size_t, auto begins, auto lengths)
           HWY_ATTR { return HashLanes(values.data.data(), begins, lengths, seed); },
       [&](std::size_t row) { return Murmur3(values[row], seed); });
+}
+
+void HashBytes(const ByteRanges& all, std::uint32_t seed, std::span<std::uint32_t> hashes) {
+  const ByteRanges values = all;
+  std::size_t row = 0;
+#if HWY_TARGET != HWY_SCALAR
+  constexpr std::size_t kPair = 2 * kLanes32;
+  row = HashPackedChunks(values, seed, hashes);
+  for (; row + kPair <= values.size() && values.data.size() >= kChunk; row += kPair) {
+    if (!HashShortPair(values, row, seed, hashes))
+      HashAnyBytes(RowsOf(values, row, kPair), seed, hashes.subspan(row));
+  }
+#endif
+  HashAnyBytes(RowsOf(values, row, values.size() - row), seed, hashes.subspan(row));
 }
 
 void MixLongValues(const ByteRanges& values, std::span<std::uint32_t> states) {

@@ -3,5 +3,3 @@ partitiond_library(config
   PUBLIC partitiond::base
   PRIVATE partitiond::net CLI11::CLI11 absl::strings)
 target_compile_definitions(partitiond_config PRIVATE PARTITIOND_VERSION="${PROJECT_VERSION}")
-# CLI11 is all templates and runs once, so optimizing it only slows the build.
-target_compile_options(partitiond_config PRIVATE -O0)

@@ -76,12 +76,10 @@ class JsonRows:
     def count(self) -> int:
         """The lines that are not blank."""
         text = np.frombuffer(self.text, np.uint8)[self.start : self.end]
-        is_newline = text[:-1] == ord("\n")
+        newlines = np.flatnonzero(text[:-1] == ord("\n"))
         # Nearly always each line opens an object at once, and no slower search is needed.
-        if self.text.startswith(b"{", self.start, self.end) and not np.any(
-            is_newline & (text[1:] != ord("{"))
-        ):
-            return int(np.count_nonzero(is_newline)) + 1
+        if self.text.startswith(b"{", self.start, self.end) and np.all(text[1:][newlines] == ord("{")):
+            return len(newlines) + 1
         span = (self.text, self.start, self.end)
         lines = self.text.count(b"\n", self.start, self.end) + 1
         return lines - bool(_BLANK_LINE.match(*span)) - len(_BLANK_NEXT_LINE.findall(*span))
