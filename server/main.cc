@@ -46,8 +46,9 @@ int Serve(const Settings& settings) {
     std::cerr << "partitiond: " << server.status().message() << '\n';
     return 1;
   }
-  spdlog::info("serving on {}; metrics on {}; SIMD target {}",
-               fmt::join((*server)->addresses(), ", "), (*server)->metrics_address(),
+  spdlog::info("serving on {}; metrics {}{}; SIMD target {}",
+               fmt::join((*server)->addresses(), ", "),
+               settings.metrics_listen == "off" ? "" : "on ", (*server)->metrics_address(),
                kernels::CurrentTarget());
   int received = 0;
   sigwait(&stop_signals, &received);

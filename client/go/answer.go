@@ -121,28 +121,33 @@ func flags(rows []uint32, count int) []bool {
 // members gives a group's rows in the batch.
 func (a *answer) members(i int) []uint32 { return a.rows[a.offsets[i]:a.offsets[i+1]] }
 
-// group returns all of a group but its rows.
-func (a *answer) group(i int) Group {
-	group := Group{
-		Partition:     make(map[string]any, len(a.partitions)),
-		ManifestBytes: make([][]byte, len(a.manifestBytes)),
-		Path:          a.paths.Value(i),
-		Key:           a.keys.ValueString(i),
-	}
-	if a.buckets != nil {
-		group.Bucket = a.buckets.Value(i)
-	}
-	for field, column := range a.partitions {
-		group.Partition[a.reply.PackedGroups.Partitions[field].Name] = goValue(column, i)
-	}
-	for field, column := range a.manifestBytes {
-		if column.IsValid(i) {
-			if group.ManifestBytes[field] = slices.Clip(column.Value(i)); column.ValueLen(i) == 0 {
-				group.ManifestBytes[field] = []byte{}
+// appendGroups adds all of some of its groups but their rows.
+func (a *answer) appendGroups(groups []Group, picked []int) []Group {
+	fields := len(a.manifestBytes)
+	manifestBytes := make([][]byte, len(picked)*fields)
+	for n, i := range picked {
+		group := Group{
+			Partition:     make(map[string]any, len(a.partitions)),
+			ManifestBytes: manifestBytes[n*fields:][:fields:fields],
+			Path:          a.paths.Value(i),
+			Key:           a.keys.ValueString(i),
+		}
+		if a.buckets != nil {
+			group.Bucket = a.buckets.Value(i)
+		}
+		for field, column := range a.partitions {
+			group.Partition[a.reply.PackedGroups.Partitions[field].Name] = goValue(column, i)
+		}
+		for field, column := range a.manifestBytes {
+			if column.IsValid(i) {
+				if group.ManifestBytes[field] = slices.Clip(column.Value(i)); column.ValueLen(i) == 0 {
+					group.ManifestBytes[field] = []byte{}
+				}
 			}
 		}
+		groups = append(groups, group)
 	}
-	return group
+	return groups
 }
 
 // returned finds a column among those that the server sent back, or gives nil.

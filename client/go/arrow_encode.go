@@ -112,6 +112,9 @@ func withOffsets[Offset int32 | int64](e *arrowEncoder, values arrow.Array) (*pb
 	}
 	offsets := arrow.GetOffsets[Offset](values.Data(), 1)
 	start, end := offsets[0], offsets[values.Len()]
+	if int64(end-start) > int64(e.budget) {
+		return nil, errOverBudget
+	}
 	rebased, isNarrow := any(offsets).([]int32)
 	if !isNarrow || start != 0 {
 		rebased = make([]int32, len(offsets))

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"net"
 	"strings"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/connectivity"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/experimental"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/protobuf/proto"
 )
@@ -22,6 +24,7 @@ const (
 	// A whole reply fits one flow-control window.
 	windowBytes = 64 << 20
 	bufferBytes = 256 << 10
+	socketBytes = 2 << 20
 
 	firstPause   = 20 * time.Millisecond
 	longestPause = 500 * time.Millisecond
@@ -126,11 +129,27 @@ func defaultDialOptions(address string) []grpc.DialOption {
 		grpc.WithWriteBufferSize(bufferBytes),
 		// A reply can outgrow its request, and the server caps it.
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),
+		grpc.WithDefaultCallOptions(grpc.ForceCodecV2(pooledCodec{})),
+		experimental.WithBufferPool(&messageBuffers),
+	}
+	if strings.HasPrefix(address, "unix:") {
+		options = append(options, grpc.WithContextDialer(dialUnix))
 	}
 	if strings.HasPrefix(address, "dns:") {
 		options = append(options, grpc.WithDefaultServiceConfig(`{"loadBalancingConfig":[{"round_robin":{}}]}`))
 	}
 	return options
+}
+
+// dialUnix lets the socket take a usual batch without a wait. gRPC gives it unix:PATH or unix://PATH.
+func dialUnix(ctx context.Context, address string) (net.Conn, error) {
+	path := strings.TrimPrefix(strings.TrimPrefix(address, "unix:"), "//")
+	conn, err := new(net.Dialer).DialContext(ctx, "unix", path)
+	if err == nil {
+		// Some systems allow only a smaller buffer, which works too.
+		_ = conn.(*net.UnixConn).SetWriteBuffer(socketBytes)
+	}
+	return conn, err
 }
 
 // Close ends the connection and the calls that use it, and removes the client's exchange files.

@@ -1,7 +1,6 @@
 package partitiond
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -105,12 +104,6 @@ func changedPaths(answers []*answer) [][]string {
 	return slices.CompactFunc(paths, slices.Equal)
 }
 
-// A run is one batch's share of a group.
-type run struct {
-	*answer
-	members []uint32
-}
-
 func mergeGroups(answers []*answer) []Group {
 	groups, positions := distinctGroups(answers)
 	sizes, placed := make([]int, len(groups)), 0
@@ -142,22 +135,26 @@ func distinctGroups(answers []*answer) (groups []Group, positions [][]int) {
 	if len(answers) > 1 {
 		known = make(map[string]int, answers[0].keys.Len())
 	}
-	for _, a := range answers {
+	// Of each batch's groups, those that no earlier batch has.
+	firsts, count := make([][]int, len(answers)), 0
+	for n, a := range answers {
 		own := make([]int, a.keys.Len())
-		// Growing group by group would copy a long list many times over.
-		groups = slices.Grow(groups, len(own))
 		for i := range own {
 			key := a.keys.ValueString(i)
 			position, isKnown := known[key]
 			if !isKnown {
-				position, groups = len(groups), append(groups, a.group(i))
-				if known != nil {
+				position, firsts[n] = count, append(firsts[n], i)
+				if count++; known != nil && n < len(answers)-1 {
 					known[key] = position
 				}
 			}
 			own[i] = position
 		}
 		positions = append(positions, own)
+	}
+	groups = slices.Grow(groups, count)
+	for n, a := range answers {
+		groups = a.appendGroups(groups, firsts[n])
 	}
 	return groups, positions
 }
@@ -169,45 +166,4 @@ func appendShifted(rows []int64, members []uint32, shift int64) []int64 {
 		room[i] = shift + int64(row)
 	}
 	return rows[:len(rows)+len(members)]
-}
-
-func addSortedRows(groups []Group, answers []*answer, positions [][]int) {
-	runs := make([][]run, len(groups))
-	for n, a := range answers {
-		for i, position := range positions[n] {
-			runs[position] = append(runs[position], run{a, a.members(i)})
-		}
-	}
-	for i := range groups {
-		for _, keyed := range mergeSorted(runs[i]) {
-			groups[i].Rows = append(groups[i].Rows, keyed.row)
-		}
-	}
-}
-
-type keyedRow struct {
-	key []byte
-	row int64
-}
-
-// mergeSorted is stable: of rows with equal keys, those of the earlier run come first.
-func mergeSorted(runs []run) []keyedRow {
-	if len(runs) == 1 {
-		r := runs[0]
-		keyed := make([]keyedRow, len(r.members))
-		for i, row := range r.members {
-			keyed[i] = keyedRow{r.sortKeys.Value(int(row)), int64(r.writeStart) + int64(row)}
-		}
-		return keyed
-	}
-	early, late := mergeSorted(runs[:len(runs)/2]), mergeSorted(runs[len(runs)/2:])
-	merged := make([]keyedRow, 0, len(early)+len(late))
-	for len(early) > 0 && len(late) > 0 {
-		if bytes.Compare(late[0].key, early[0].key) < 0 {
-			merged, late = append(merged, late[0]), late[1:]
-		} else {
-			merged, early = append(merged, early[0]), early[1:]
-		}
-	}
-	return append(append(merged, early...), late...)
 }

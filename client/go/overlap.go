@@ -10,12 +10,17 @@ const (
 	messagesInFlight = 3
 	// Fewer rows than this do not repay a goroutine.
 	leastPieceRows = 1 << 16
+	// More than this leave the processor's caches. Only sorted rows gain, by having fewer runs.
+	mostUnsortedPieceRows = 1 << 17
 )
 
 // piecesOf cuts rows into at least one span, which can be sent side by side. Plain rows stay whole,
 // since encoding them calls their methods.
-func (c *Client) piecesOf(rows source) []span {
+func (c *Client) piecesOf(rows source, isSorted bool) []span {
 	count, step := rows.rowCount(), max(c.maxBatchRows, leastPieceRows)
+	if !isSorted {
+		step = min(step, mostUnsortedPieceRows)
+	}
 	if _, isPlain := rows.(*plainRows); isPlain || count <= step {
 		return []span{{0, count}}
 	}

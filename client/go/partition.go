@@ -130,7 +130,7 @@ func (j *job) run(ctx context.Context) (*Result, error) {
 
 // placeAll has several messages in flight, so that sending overlaps computing.
 func (j *job) placeAll(ctx context.Context) ([]*answer, error) {
-	pieces := j.client.piecesOf(j.rows.source)
+	pieces := j.client.piecesOf(j.rows.source, j.spec.GetOrder() != nil)
 	if len(pieces) == 1 {
 		return j.place(ctx, pieces[0])
 	}

@@ -128,8 +128,10 @@ Groups GroupRows(std::span<const Column> columns, std::size_t row_count, const B
   }
 
   // The processor foresees writes to a few places, and for very many the cache has no room.
-  const bool fetch_ahead =
-      row_count >= 4 * kLeastRunRows && group_count > 64 && group_count < 16'384;
+  const bool is_scattered = group_count > 64 && group_count < 16'384;
+  const bool fetch_ahead = is_scattered && row_count >= 4 * kLeastRunRows;
+  // Fewer rows fit the cache whole, and a sweep fetches them faster than scattered writes do.
+  if (is_scattered && runs.size() == 1 && !fetch_ahead) std::ranges::fill(groups.rows, 0);
   runs.Share([&](std::size_t run, std::size_t first, std::size_t count) {
     const auto place = fetch_ahead ? PlaceRows<true> : PlaceRows<false>;
     place(of_row.subspan(first, count), first, &tallies[run * stride], groups.rows);

@@ -128,8 +128,7 @@ class Call : public Rpc, public Roster::Member {
   // An error if the caller has stopped waiting.
   absl::Status Interruption() const {
     // gRPC notices a deadline only when one of its threads is free.
-    const bool gone =
-        is_over() || context().deadline() <= std::chrono::system_clock::now();
+    const bool gone = is_over() || context().deadline() <= std::chrono::system_clock::now();
     return gone ? Abandoned() : absl::OkStatus();
   }
 
@@ -302,7 +301,8 @@ class StreamCall final : public Call {
     if (!outcome.status.ok()) return End(outcome.status);
     if (!outcome.reply) return AwaitRequest();
     ReplyOffered();
-    stream_.Write(ToByteBuffer(*std::move(outcome.reply)), Then([this](bool ok) { OnWritten(ok); }));
+    stream_.Write(ToByteBuffer(*std::move(outcome.reply)),
+                  Then([this](bool ok) { OnWritten(ok); }));
   }
 
   void OnWritten(bool ok) {

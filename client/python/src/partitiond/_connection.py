@@ -27,7 +27,6 @@ _CHANNEL_OPTIONS: dict[str, int | str] = {
     # A whole reply fits one frame and one flow-control window.
     "grpc.http2.max_frame_size": 2**24 - 1,
     "grpc.http2.lookahead_bytes": 2**26,
-    "grpc.http2.bdp_probe": 0,
     # Rows go to the address that was given, whatever proxy the environment names.
     "grpc.enable_http_proxy": 0,
     "grpc.service_config_disable_resolution": 1,
