@@ -89,11 +89,9 @@ const CLI::Validator kUtf8(
     },
     "");
 
-// CLI11 would read 010 as octal.
 const CLI::Validator kDecimal(
     [](std::string& text) {
-      while (text.size() > 1 && text[0] == '0' && text[1] >= '0' && text[1] <= '9')
-        text.erase(0, 1);
+      DropLeadingZeros(text);
       return std::string();
     },
     "");

@@ -282,6 +282,8 @@ class JsonScanner::Parser {
 
   [[gnu::noinline]] const char* PlainNest(const char* at, const JsonMarks& marks, Key* key,
                                           int depth) {
+    // A remembered lead may lack the spaces that this line has.
+    if (*at == ' ') return PlainValue(PastSpaces(at), marks, key, depth);
     if (depth == kMaxDepth || (*at != '{' && *at != '[')) return nullptr;
     if (key != nullptr) key->token = {*at == '{' ? Token::Shape::kObject : Token::Shape::kArray};
     if (*at == '[') return PlainArray(at + 1, marks, depth + 1);

@@ -116,11 +116,12 @@ void AppendValueJson(const Values& values, const DataType& type, std::size_t row
                      std::string& out) {
   // Shared values can make one row's text far larger than the memory that they take.
   constexpr std::size_t kEscapedBytes = 6;
+  constexpr std::size_t kUnmeteredBytes = 4096;
   const bool has_bytes =
       !type.is_nested() && !values.IsNull(row) && values.column().type().holds_bytes();
   if (const std::size_t need =
           out.size() + (has_bytes ? kEscapedBytes * values.column().bytes()[row].size() : 64);
-      need > out.capacity()) {
+      need > std::max(out.capacity(), kUnmeteredBytes)) {
     const Reservation room(3 * need);
     WorkScope::Checkpoint();
   }

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "partitiond/base/digits.h"
 #include "partitiond/base/error.h"
 #include "partitiond/net/address.h"
 
@@ -20,6 +21,11 @@ constexpr std::size_t kMaxMemoryBytes = std::size_t{1} << 40;
 
 std::string CheckAddress(const std::string& address) {
   return net::IsAddress(address) ? "" : Quoted(address) + " is neither host:port nor unix:PATH";
+}
+
+std::string AsDecimal(std::string text) {
+  DropLeadingZeros(text);
+  return text;
 }
 
 // Rewrites octal permissions in decimal, so that "660" and "0660" mean the same.
@@ -55,7 +61,10 @@ class FlagGroup {
 
   void Count(const std::string& name, unsigned& value, std::int64_t least, std::int64_t most,
              const std::string& help) {
-    Add(name, value, help)->type_name("N")->check(CLI::Range(least, most).description(""));
+    Add(name, value, help)
+        ->type_name("N")
+        ->transform(AsDecimal)
+        ->check(CLI::Range(least, most).description(""));
   }
 
   void Size(const std::string& name, std::size_t& value, std::size_t least, std::size_t most,
@@ -63,6 +72,7 @@ class FlagGroup {
     CLI::Option* option = Add(name, value, help)
                               ->type_name("SIZE")
                               ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
+                              ->transform(AsDecimal)  // which runs before the one above
                               ->check(CLI::Range(least, most).description(""));
     if (value % Settings::kMiB == 0) {
       option->default_str(std::to_string(value / Settings::kMiB) + "MiB");

@@ -1,4 +1,4 @@
 partitiond_test(client_test
-  SOURCES client_test.cc groups_test.cc spec_test.cc wire_test.cc
+  SOURCES client_test.cc groups_test.cc run_merger_test.cc spec_test.cc wire_test.cc
   LINK partitiond::client)
 target_compile_definitions(client_test PRIVATE PARTITIOND_SERVER_PATH="$<TARGET_FILE_DIR:client_test>/partitiond")

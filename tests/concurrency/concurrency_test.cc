@@ -3,8 +3,12 @@
 
 #include <atomic>
 #include <latch>
+#include <mutex>
+#include <semaphore>
+#include <set>
 #include <thread>
 
+#include "partitiond/service/duty.h"
 #include "partitiond/service/roster.h"
 #include "partitiond/service/worker_pool.h"
 #include "partitiond/telemetry/metrics.h"
@@ -85,6 +89,63 @@ class IdleCall final : public Roster::Member {
   std::latch told{1};
   int evictions = 0;  // guarded by the roster
 };
+
+TEST(Concurrency, AStepThatStandsAsideIsRelieved) {
+  constexpr int kLongSteps = 50;
+  std::latch built(1);
+  std::binary_semaphore relieved(0);
+  std::atomic<int> steps = 0;
+  std::atomic<int> waits = 0;
+  {
+    // Each even step can end only once another thread has taken the next.
+    Duty duty(2, [&, self = &duty] {
+      built.wait();
+      const int step = steps++;
+      if (step >= 2 * kLongSteps) return false;
+      if (step % 2 == 0) {
+        self->StepAside();
+        self->StepAside();
+        relieved.acquire();
+        ++waits;
+      } else {
+        relieved.release();
+        while (waits <= step / 2) std::this_thread::yield();
+      }
+      return true;
+    });
+    built.count_down();
+  }
+  EXPECT_EQ(waits, kLongSteps);
+}
+
+TEST(Concurrency, OneThreadTakesStepsThatMostlyWait) {
+  std::mutex mutex;
+  std::set<std::thread::id> takers;
+  int steps = 0;
+  {
+    const Duty duty(4, [&] {
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+      const std::scoped_lock lock(mutex);
+      takers.insert(std::this_thread::get_id());
+      return ++steps < 20;
+    });
+  }
+  EXPECT_EQ(takers.size(), 1);
+}
+
+TEST(Concurrency, SharedWorkIsDoneOnceByEitherThread) {
+  WorkerPool pool(/*threads=*/1, /*max_queued=*/1000);
+  const WorkScope scope(nullptr, nullptr,
+                        [&](std::function<void()> help) { pool.Submit(std::move(help)); });
+  for (int round = 0; round < 200; ++round) {
+    std::vector<int> done(64);
+    WorkScope::Share(done.size(), [&](std::size_t piece) {
+      ++done[piece];
+      std::this_thread::yield();
+    });
+    ASSERT_EQ(done, std::vector(64, 1));
+  }
+}
 
 TEST(Concurrency, ADrainTellsEveryCallAndWaitsForIt) {
   Roster roster;

@@ -54,6 +54,12 @@ TEST_F(FlagsTest, ReadsAddressesSizesAndLevels) {
   EXPECT_EQ(settings.limits.max_spec_bytes, 3000);
 }
 
+TEST_F(FlagsTest, NumbersAreDecimalDespiteLeadingZeros) {
+  const auto settings = Parse<Settings>({"--workers", "010", "--max-reply-bytes", "010MiB"});
+  EXPECT_EQ(settings.workers, 10);
+  EXPECT_EQ(settings.max_reply_bytes, 10'485'760);
+}
+
 TEST_F(FlagsTest, AFlagOverridesItsEnvironmentTwin) {
   setenv("PARTITIOND_MAX_ROWS", "7", 1);
   EXPECT_EQ(Parse<Settings>({}).limits.max_rows, 7);

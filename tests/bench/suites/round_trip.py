@@ -11,6 +11,7 @@ from bench.data import HUGE, SMALL, USUAL, make_data
 from bench.race import Timing, ceiling_verdict, print_table, race, speedup, verdict
 from bench.setting import Setting
 from harness import socket_directory
+from partitiond import Client
 
 MIB = 1 << 20
 JAVA_JOBS = {"long": "partition", "string": "partition-strings"}
@@ -37,7 +38,7 @@ def run(setting: Setting) -> None:
         name = f"Server's peak MiB, after {HUGE:,} rows against {USUAL:,}"
         costs.append(cost(name, peaks[HUGE], peaks[USUAL], None))
     if is_wanted(setting, "start"):
-        costs += start_up(setting)
+        costs += [*start_up(setting), after_idling(setting)]
     print_table("What the server costs", ["", "Measured", "Against", "Ratio", "Target"], costs)
 
 
@@ -136,3 +137,16 @@ def start_once(setting: Setting) -> tuple[float, float]:
             measured = (time.perf_counter() - start) * 1000, peak_resident_bytes(server.pid) / MIB
             server.terminate()
     return measured
+
+
+def after_idling(setting: Setting) -> list[str]:
+    """Threads that doze off when idle would keep an occasional writer waiting."""
+    millis = []
+    with Client(setting.server.address) as client:
+        client.health()
+        for pause in np.linspace(1, 1.09, 10):
+            time.sleep(pause)
+            start = time.perf_counter()
+            client.health()
+            millis.append((time.perf_counter() - start) * 1000)
+    return ["Slowest of ten calls after a second's pause, ms", f"{max(millis):.1f}", "", "", ""]

@@ -78,7 +78,9 @@ class JsonRows:
         text = np.frombuffer(self.text, np.uint8)[self.start : self.end]
         newlines = np.flatnonzero(text[:-1] == ord("\n"))
         # Nearly always each line opens an object at once, and no slower search is needed.
-        if self.text.startswith(b"{", self.start, self.end) and np.all(text[1:][newlines] == ord("{")):
+        if self.text.startswith(b"{", self.start, self.end) and np.all(
+            text[1:][newlines] == ord("{")
+        ):
             return len(newlines) + 1
         span = (self.text, self.start, self.end)
         lines = self.text.count(b"\n", self.start, self.end) + 1
