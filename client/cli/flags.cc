@@ -12,6 +12,7 @@
 #include <cstdlib>
 
 #include "console.h"
+#include "partitiond/base/digits.h"
 
 namespace partitiond::cli {
 namespace {
