@@ -164,7 +164,7 @@ func TestAFileThatCannotGrowLeavesTheBatchInTheMessage(t *testing.T) {
 	client, directory := sharing(t)
 	var usual syscall.Rlimit
 	check(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &usual))
-	check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1 << 20, Max: usual.Max}))
+	check(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1 << 18, Max: usual.Max}))
 	defer syscall.Setrlimit(syscall.RLIMIT_FSIZE, &usual)
 	placesRightly(t, client, 1, 200_000)
 	equal(t, filesIn(directory), nil)

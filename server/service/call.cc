@@ -54,6 +54,10 @@ ByteBuffer ToByteBuffer(Vector<char> bytes) {
 class Call : public Rpc, public Roster::Member {
  public:
   explicit Call(Route& route) : route_(route) {}
+  ~Call() override {
+    // Deleting an index that is on disk can take seconds.
+    if (state_.assigning != nullptr) route_.service.StepAside();
+  }
 
   void EvictIfStalled(Clock::time_point cutoff) override {
     if (reply_unread_since_.load() <= cutoff) context().TryCancel();
@@ -164,8 +168,7 @@ class Call : public Rpc, public Roster::Member {
          .patience = thread == Thread::kWorker ? std::nullopt : std::optional(kInlinePatience),
          .interruption =
              [this, thread] {
-               if (thread != Thread::kWorker && Clock::now() - received_ > kLongestNeglect)
-                 route_.service.StepAside();
+               if (Clock::now() - received_ > kLongestNeglect) route_.service.StepAside();
                if (thread != Thread::kIfSmall) backend().heap.TrimIfNeeded();
                return Interruption();
              },
@@ -270,7 +273,9 @@ class StreamCall final : public Call {
   }
 
   void OnDrain() override {
-    if (ClaimIdle()) End(Stopping());
+    // The lock holds up the read's continuation, whose tag may be all that keeps this call alive.
+    const std::scoped_lock lock(mutex_);
+    if (std::exchange(idle_since_, std::nullopt)) End(Stopping());
   }
 
   void EvictIfStalled(Clock::time_point cutoff) override {

@@ -8,7 +8,7 @@
 namespace partitiond::server {
 namespace {
 
-thread_local bool has_stepped_aside = false;
+thread_local bool is_on_duty = false;
 
 // The share of the time that this thread spends on a processor.
 class BusyMeter {
@@ -44,7 +44,7 @@ Duty::Duty(std::size_t threads, std::function<bool()> step)
 }
 
 void Duty::StepAside() {
-  if (std::exchange(has_stepped_aside, true)) return;
+  if (!std::exchange(is_on_duty, false)) return;
   const std::scoped_lock lock(mutex_);
   --serving_;
   short_handed_.notify_one();
@@ -58,8 +58,9 @@ bool Duty::AwaitTurn() {
 }
 
 void Duty::Serve() {
+  is_on_duty = true;
   for (BusyMeter meter; step_();) {
-    if (std::exchange(has_stepped_aside, false) || LeaveIfSpare()) return;
+    if (!is_on_duty || LeaveIfSpare()) return;
     if (const std::optional<double> busy_share = meter.Read()) Resize(*busy_share);
   }
   const std::scoped_lock lock(mutex_);

@@ -19,7 +19,8 @@ class Duty {
   // `step` waits for an event and handles it, or returns false once there will be no more.
   Duty(std::size_t threads, std::function<bool()> step);
 
-  // For a step that is taking long: another thread takes its place. It may be called repeatedly.
+  // For a step that is taking long: another thread takes its place. It does nothing the second
+  // time, or outside a step.
   void StepAside();
 
  private:

@@ -21,24 +21,27 @@ std::unique_ptr<grpc::Server> RawService::Start(grpc::ServerBuilder& builder) {
   queue_ = builder.AddCompletionQueue();
   std::unique_ptr<grpc::Server> server = builder.RegisterService(this).BuildAndStart();
   if (server == nullptr) return nullptr;
+  const std::shared_ptr<std::latch> alive(&calls_gone_,
+                                          [](std::latch* gone) { gone->count_down(); });
   // A call is replaced only once it has been answered or passed on, so each thread needs one.
-  expected_.emplace(methods_.size() * threads_);
   for (std::size_t place = 0; place < methods_.size() * threads_; ++place)
-    Expect(static_cast<int>(place / threads_));
+    Expect(static_cast<int>(place / threads_), alive);
   duty_.emplace(threads_, [this] { return HandleNextEvent(); });
   return server;
 }
 
 void RawService::Stop() {
-  // gRPC aborts if it is asked for a call on a queue that is shut down.
-  expected_->wait();
+  // Cancelled calls outlast the server's shutdown, and gRPC aborts if one uses a queue that is
+  // shut.
+  calls_gone_.wait();
   queue_->Shutdown();
   duty_.reset();
 }
 
-void RawService::Expect(int method) {
+void RawService::Expect(int method, const std::shared_ptr<std::latch>& alive) {
   const std::shared_ptr<Rpc> made = methods_[method].make();
   Rpc* const rpc = made.get();
+  rpc->alive_ = alive;
   void* const over = rpc->Then([rpc](bool /*ok*/) {
     rpc->over_ = true;
     rpc->OnOver();
@@ -47,10 +50,9 @@ void RawService::Expect(int method) {
   void* const started = rpc->Then([this, method, rpc, over](bool ok) {
     if (ok) {
       rpc->OnStart();
-      Expect(method);
+      Expect(method, rpc->alive_);
     } else {
       delete static_cast<Rpc::Tag*>(over);  // which gRPC drops if the call never starts
-      expected_->count_down();
     }
   });
   if (methods_[method].type == Type::BIDI_STREAMING) {

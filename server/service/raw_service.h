@@ -51,6 +51,7 @@ class Rpc : public std::enable_shared_from_this<Rpc> {
   // Another thread may get here before OnStart does.
   virtual void OnOver() {}
 
+  std::shared_ptr<std::latch> alive_;  // shared by all, and first so that it goes last
   grpc::ServerContext context_;
   grpc::ByteBuffer request_;
   std::atomic<bool> over_ = false;
@@ -68,7 +69,7 @@ class RawService final : public grpc::Service {
   void Add(std::string path, Type type, MakeRpc make);
   // Builds the server and takes calls. Null if gRPC does not start.
   std::unique_ptr<grpc::Server> Start(grpc::ServerBuilder& builder);
-  // To be called once the server is shut down, and before it is destroyed.
+  // Waits for the last call to go. To be called between the server's shutdown and its destruction.
   void Stop();
 
   // For a continuation that is taking long, so that it holds up no other call.
@@ -81,13 +82,13 @@ class RawService final : public grpc::Service {
     MakeRpc make;
   };
 
-  void Expect(int method);
+  void Expect(int method, const std::shared_ptr<std::latch>& alive);
   bool HandleNextEvent();
 
   const std::size_t threads_;
   std::deque<Entry> methods_;  // a deque, since gRPC points to the paths
   std::unique_ptr<grpc::ServerCompletionQueue> queue_;
-  std::optional<std::latch> expected_;  // calls that gRPC has been asked for
+  std::latch calls_gone_{1};
   std::optional<Duty> duty_;
 };
 

@@ -10,6 +10,7 @@ import subprocess
 from pathlib import Path
 
 import grpc
+import pyarrow as pa
 import pytest
 import raw
 from certificates import issue, make_authority
@@ -79,6 +80,21 @@ def test_sigterm_reports_not_serving_and_finishes_a_batch_in_flight(bin_dir, met
         assert late.code() == StatusCode.UNAVAILABLE
         assert len(raw.result_of(next(unread)).packed_groups.rows) == 16_000_000
         assert server.process.wait(PATIENCE_SECONDS) == 0
+
+
+def test_batches_that_outlast_the_drain_are_cancelled(bin_dir):
+    slow = "$a"
+    for _ in range(40):
+        slow = f"CHAR(SIMHASH(CONCAT({slow}, $a)))"
+    request = raw.evaluate_request(slow, pa.record_batch({"a": ["12345678"] * 200_000}))
+    flags = ["--drain-seconds=0", "--workers=1", "--max-queue-seconds=60"]
+    with start_server(bin_dir, *flags) as server, raw.connect(server.address) as channel:
+        evaluate = channel.unary_unary(raw.EVALUATE)
+        calls = [evaluate.future(request) for _ in range(3)]
+        raw.wait_until(lambda: raw.metric(server, "partitiond_queued_batches") == 2)
+        server.process.terminate()
+        assert server.process.wait(PATIENCE_SECONDS) == 0
+        assert calls[-1].code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
 
 
 def test_a_client_that_never_reads_cannot_hold_up_the_exit(bin_dir):
