@@ -16,8 +16,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/iceberg-go"
 
-	"partitiond"
 	"icebergwriter/bench"
+	"partitiond"
 )
 
 const buckets = 16

@@ -13,8 +13,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
-	"partitiond"
 	"icebergwriter/bench"
+	"partitiond"
 )
 
 func main() {
