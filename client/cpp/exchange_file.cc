@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <mutex>
@@ -18,6 +19,7 @@
 #include <utility>
 
 #include "partitiond/base/error.h"
+#include "partitiond/client/huge_pages.h"
 
 namespace partitiond::client {
 namespace {
@@ -135,12 +137,27 @@ bool ExchangeFile::Write(const FileContent& content) {
   const bool is_wasteful = size_ > kAlwaysKeptBytes && size_ / 4 > content.size;
   if (content.size > size_ || (is_wasteful && ftruncate(descriptor_, offset) == 0))
     size_ = content.size;
+  if (size_ < sped_up_size_) sped_up_size_ = 0;
+  SpeedUpIfBusy(content.size);
   return true;
+}
+
+// Moving to huge pages takes milliseconds, which only a file that is used many times repays.
+void ExchangeFile::SpeedUpIfBusy(std::size_t written) {
+  constexpr int kManyWrites = 16;
+  if (written <= std::max(sped_up_size_, kHugePageBytes / 4) || ++slow_writes_ < kManyWrites)
+    return;
+  slow_writes_ = 0;
+  const std::size_t whole = (size_ + kHugePageBytes - 1) / kHugePageBytes * kHugePageBytes;
+  if (!MayGrowTo(whole) || ftruncate(descriptor_, static_cast<off_t>(whole)) != 0) return;
+  size_ = sped_up_size_ = whole;
+  RequestHugePages(descriptor_, whole);
 }
 
 bool ExchangeFile::Restore() {
   if (IsLinked(descriptor_)) return false;
   const int removed = descriptor_;
+  sped_up_size_ = 0;
   bool whole = Open().ok();
   for (off_t offset = 0; whole && std::cmp_less(offset, size_);)
     whole = sendfile(descriptor_, removed, &offset, size_ - offset) > 0;

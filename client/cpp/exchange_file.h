@@ -38,11 +38,14 @@ class ExchangeFile {
   static void RemoveAllAtExit();
   absl::Status Open();
   void Remove() const;
+  void SpeedUpIfBusy(std::size_t written);
 
   const std::filesystem::path path_;
   const pid_t owner_;
   int descriptor_ = -1;
   std::size_t size_ = 0;
+  std::size_t sped_up_size_ = 0;
+  int slow_writes_ = 0;  // large ones that went past `sped_up_size_`
 };
 
 }  // namespace partitiond::client

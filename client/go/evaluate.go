@@ -54,16 +54,8 @@ func (c *Client) Evaluate(ctx context.Context, derivation *Derivation, data any,
 	if data == nil {
 		data = []byte("{}")
 	}
-	needs, err := c.needsOf(ctx, spec)
-	if err != nil {
-		return nil, err
-	}
 	made := makeOptions(options)
-	given, err := sourceOf(data, &needs.rows, made.Read.Zone != "")
-	if err != nil {
-		return nil, err
-	}
-	rows, err := inContext(given, needs.description, made)
+	rows, description, err := c.rowsFor(ctx, spec, data, made)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +79,7 @@ func (c *Client) Evaluate(ctx context.Context, derivation *Derivation, data any,
 		err = missing.check(replies)
 	}
 	for i := 0; err == nil && i < len(parts); i++ {
-		err = result.addColumn(needs.description.DerivedColumns[i].Name, parts[i])
+		err = result.addColumn(description.DerivedColumns[i].Name, parts[i])
 	}
 	if err != nil {
 		return nil, err

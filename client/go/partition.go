@@ -80,20 +80,26 @@ func (c *Client) PartitionJSONLines(ctx context.Context, spec *Spec, text []byte
 }
 
 func (c *Client) partition(ctx context.Context, spec *Spec, data any, options []Option) (*Result, error) {
-	needs, err := c.needsOf(ctx, spec)
-	if err != nil {
-		return nil, err
-	}
 	made := makeOptions(options)
-	given, err := sourceOf(data, &needs.rows, made.Read.Zone != "")
-	if err != nil {
-		return nil, err
-	}
-	rows, err := inContext(given, needs.description, made)
+	rows, _, err := c.rowsFor(ctx, spec, data, made)
 	if err != nil {
 		return nil, err
 	}
 	return (&job{c, spec.message, made.PartitionOptions, rows, absences{}}).run(ctx)
+}
+
+// rowsFor gives what the spec needs of the data, and the spec's description.
+func (c *Client) rowsFor(ctx context.Context, spec *Spec, data any, options *callOptions) (*contextRows, *pb.Description, error) {
+	needs, err := c.needsOf(ctx, spec)
+	if err != nil {
+		return nil, nil, err
+	}
+	given, err := sourceOf(data, &needs.rows, options.Read.Zone != "")
+	if err != nil {
+		return nil, nil, err
+	}
+	rows, err := inContext(given, needs.description, options)
+	return rows, needs.description, err
 }
 
 func makeOptions(options []Option) *callOptions {

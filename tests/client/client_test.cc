@@ -359,6 +359,18 @@ TEST_F(ExchangeTest, OneFileIsReusedShrunkAndRemoved) {
   EXPECT_THAT(Files(), ElementsAre());
 }
 
+TEST_F(ExchangeTest, ABusyFileGrowsToWholeHugePagesAndStillCarriesEachBatch) {
+  std::vector<std::int64_t> ids(300'000);
+  for (std::uint32_t odd_row = 1; odd_row < 40; ++odd_row) {
+    ids[odd_row] = 1;
+    const auto result = client_->Partition(by_id_, std::vector{LongColumn("id", ids)});
+    ASSERT_TRUE(result.ok()) << result.status();
+    ASSERT_THAT(result->groups(1).rows(), ElementsAre(odd_row));
+    ids[odd_row] = 0;
+  }
+  EXPECT_EQ(file_size(Files().at(0)), 4 << 20);
+}
+
 TEST_F(ExchangeTest, ASpareFileThatWasRemovedIsReplaced) {
   RemoveFiles();
   ExpectRow7Apart(client_->Partition(by_id_, batch_));
