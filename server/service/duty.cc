@@ -1,5 +1,7 @@
 #include "partitiond/service/duty.h"
 
+#include <sys/resource.h>
+
 #include <chrono>
 #include <ctime>
 #include <optional>
@@ -10,7 +12,7 @@ namespace {
 
 thread_local bool is_on_duty = false;
 
-// The share of the time that this thread spends on a processor.
+// The share of the time that this thread has work to do.
 class BusyMeter {
  public:
   // Since the last reading. Nothing until a period has passed.
@@ -18,6 +20,8 @@ class BusyMeter {
     constexpr std::chrono::milliseconds kPeriod(5);
     if (std::chrono::steady_clock::now() - wall_ < kPeriod) return std::nullopt;
     const BusyMeter last = std::exchange(*this, BusyMeter());
+    // One that never slept had work throughout, however little of a processor it was given.
+    if (sleeps_ == last.sleeps_) return 1;
     return (busy_ - last.busy_) / (wall_ - last.wall_);
   }
 
@@ -28,8 +32,15 @@ class BusyMeter {
     return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
   }
 
+  static long Sleeps() {
+    rusage usage{};
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw;
+  }
+
   std::chrono::steady_clock::time_point wall_ = std::chrono::steady_clock::now();
   std::chrono::duration<double> busy_ = ThreadTime();
+  long sleeps_ = Sleeps();
 };
 
 }  // namespace
