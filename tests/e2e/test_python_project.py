@@ -6,6 +6,7 @@ import math
 import uuid
 from decimal import Decimal
 
+import numpy as np
 import pyarrow as pa
 import pytest
 from partitiond import BadRowError, Client, IcebergSpec, InvalidFilterError, MissingColumnError
@@ -61,6 +62,20 @@ def test_a_groups_own_values_serve_as_literals_and_tuples(client, kind, values):
     for index, each in enumerate(tuples):
         equal = {"type": "eq", "term": "v", "value": each["v"]}
         assert client.project(spec, equal, [*tuples, {"v": None}]).match_wholly == [index]
+
+
+@pytest.mark.parametrize(
+    ("kind", "values", "literals"),
+    [
+        ("long", np.array([2**62 + 1, -3]), [2**62 + 1, -3]),
+        ("string", np.array(["ab", "é"]), ["ab", "é"]),
+        ("date", np.array(["2025-03-01", "1969-12-31"], "M8[D]"), ["2025-03-01", "1969-12-31"]),
+    ],
+)
+def test_a_numpy_array_serves_as_a_set_of_literals(client, kind, values, literals):
+    spec = IcebergSpec.from_text(f"v {kind}", "v")
+    projected = client.project(spec, {"type": "in", "term": "v", "values": values}).inclusive
+    assert sorted(projected["values"]) == sorted(literals)
 
 
 def test_the_one_partition_of_an_unpartitioned_table_may_match(client):

@@ -36,7 +36,7 @@ def _plain(value: Any) -> Any:
     match value:
         case Mapping():
             return {key: _plain(member) for key, member in value.items()}
-        case list() | tuple() | set() | frozenset():
+        case list() | tuple() | set() | frozenset() | np.ndarray():
             return [_plain(element) for element in value]
         case float() if not math.isfinite(value):
             return json.dumps(value)
