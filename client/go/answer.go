@@ -151,10 +151,10 @@ func (a *answer) appendGroups(groups []Group, picked []int) []Group {
 }
 
 // returned finds a column among those that the server sent back, or gives nil.
-func (a *answer) returned(path []string) *pb.ArrowData {
+func (a *answer) returned(path []string) *pb.ReturnedColumn {
 	for _, column := range a.reply.ReturnedColumns {
 		if slices.Equal(column.Path, path) {
-			return column.Column.GetArrow()
+			return column
 		}
 	}
 	return nil

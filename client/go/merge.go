@@ -26,11 +26,11 @@ func merge(answers []*answer, changed [][]string, rows *contextRows) (*Result, e
 	}
 	result.addRowsToWrite(answers)
 	for _, path := range changed {
-		values, err := wholeColumn(answers, path, rows.source)
+		column, err := wholeColumn(answers, path, rows.source)
 		if err != nil {
 			return nil, err
 		}
-		result.ChangedColumns = append(result.ChangedColumns, ChangedColumn{path, values})
+		result.ChangedColumns = append(result.ChangedColumns, column)
 	}
 	return result, nil
 }

@@ -74,6 +74,9 @@ type ChangedColumn struct {
 	Path []string
 	// Values has a value for each row; null for a bad row.
 	Values *arrow.Chunked
+
+	// For each name, whether another letter case would name another column.
+	hasTwin []bool
 }
 
 // A Fault is why a row cannot be placed.

@@ -2,6 +2,7 @@ package partitiond
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -42,34 +43,59 @@ func (r *Result) RowsToWrite(batch arrow.RecordBatch) (arrow.RecordBatch, error)
 		if err != nil {
 			return nil, err
 		}
-		fields, columns = withColumn(fields, columns, column.Path, values)
+		if fields, columns, err = withColumn(fields, columns, column.Path, column.hasTwin, values); err != nil {
+			return nil, err
+		}
 	}
-	if r.Kinds != nil {
-		kinds := array.NewStringBuilder(memory.NewGoAllocator())
-		kinds.AppendValues(r.Kinds, nil)
-		fields, columns = withColumn(fields, columns, []string{cmp.Or(r.kindColumn, "_row_kind")}, kinds.NewArray())
+	fields, columns, err := r.withKinds(fields, columns)
+	if err != nil {
+		return nil, err
 	}
 	metadata := batch.Schema().Metadata()
 	return array.NewRecordBatch(arrow.NewSchema(fields, &metadata), columns, count), nil
 }
 
-// withColumn replaces or adds the column at path, which runs down through structs.
-func withColumn(fields []arrow.Field, columns []arrow.Array, path []string, values arrow.Array) ([]arrow.Field, []arrow.Array) {
-	names, wanted := fieldNames(fields), need{children: []*need{{name: path[0]}}}
-	i := slices.IndexFunc(names, func(given string) bool { return wanted.childFor(given, names) != nil })
-	if i < 0 {
-		i, fields, columns = len(fields), append(fields, arrow.Field{Name: path[0]}), append(columns, nil)
+func (r *Result) withKinds(fields []arrow.Field, columns []arrow.Array) ([]arrow.Field, []arrow.Array, error) {
+	const newColumn = "_row_kind"
+	if r.Kinds == nil {
+		return fields, columns, nil
 	}
+	isNew := r.kindColumn == ""
+	if isNew && slices.Contains(fieldNames(fields), newColumn) {
+		cause := "the row kinds would replace it; name it as KindColumn, or rename it"
+		return nil, nil, columnError(ErrInvalidRequest, &need{dottedName: newColumn}, cause)
+	}
+	kinds := array.NewStringBuilder(memory.NewGoAllocator())
+	kinds.AppendValues(r.Kinds, nil)
+	return withColumn(fields, columns, []string{cmp.Or(r.kindColumn, newColumn)}, []bool{isNew}, kinds.NewArray())
+}
+
+// withColumn replaces or adds the column at path, which runs down through structs.
+func withColumn(fields []arrow.Field, columns []arrow.Array, path []string, hasTwin []bool, values arrow.Array) (_ []arrow.Field, _ []arrow.Array, err error) {
+	refuse := func(cause string) error { return columnError(ErrTypeMismatch, &need{dottedName: path[0]}, cause) }
+	found := spellingsOf(path[0], fieldNames(fields), len(hasTwin) > 0 && hasTwin[0])
+	if len(found) > 1 {
+		return nil, nil, refuse("several of the batch's columns match it equally well")
+	}
+	if found == nil {
+		found, fields, columns = []int{len(fields)}, append(fields, arrow.Field{Name: path[0], Type: arrow.Null}), append(columns, nil)
+	}
+	i := found[0]
 	if len(path) > 1 {
-		parent, _ := columns[i].(*array.Struct)
-		values = withMember(parent, path[1:], values)
+		parent, isStruct := columns[i].(*array.Struct)
+		if !isStruct && fields[i].Type.ID() != arrow.NULL {
+			return nil, nil, refuse(fmt.Sprintf("Arrow's %s is not a plain struct, so it cannot take the member %q", fields[i].Type.Name(), path[1]))
+		}
+		if values, err = withMember(parent, path[1:], hasTwin[min(1, len(hasTwin)):], values); err != nil {
+			return nil, nil, err
+		}
 	}
 	fields[i].Type, fields[i].Nullable, columns[i] = values.DataType(), true, values
-	return fields, columns
+	return fields, columns, nil
 }
 
 // withMember gives a struct, which may be nil, a member. The struct is present wherever that is.
-func withMember(parent *array.Struct, path []string, values arrow.Array) arrow.Array {
+func withMember(parent *array.Struct, path []string, hasTwin []bool, values arrow.Array) (arrow.Array, error) {
 	isPresent := func(row int) bool { return parent != nil && parent.IsValid(row) }
 	var fields []arrow.Field
 	var members []arrow.Array
@@ -79,13 +105,16 @@ func withMember(parent *array.Struct, path []string, values arrow.Array) arrow.A
 			members = append(members, masked(parent.Field(i), isPresent))
 		}
 	}
-	fields, members = withColumn(fields, members, path, values)
+	fields, members, err := withColumn(fields, members, path, hasTwin, values)
+	if err != nil {
+		return nil, err
+	}
 	children := make([]arrow.ArrayData, len(members))
 	for i, member := range members {
 		children[i] = member.Data()
 	}
 	whole := array.NewData(arrow.StructOf(fields...), values.Len(), []*memory.Buffer{nil}, children, 0, 0)
-	return masked(array.MakeFromData(whole), func(row int) bool { return isPresent(row) || values.IsValid(row) })
+	return masked(array.MakeFromData(whole), func(row int) bool { return isPresent(row) || values.IsValid(row) }), nil
 }
 
 // masked is the array with nulls in the rows that are not kept.

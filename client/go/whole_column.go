@@ -1,7 +1,6 @@
 package partitiond
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -12,16 +11,17 @@ import (
 
 // wholeColumn joins a column that some batch returned. A batch that did not return it had it in
 // the table's type and unchanged, so that part is copied from the caller's rows.
-func wholeColumn(answers []*answer, path []string, rows source) (*arrow.Chunked, error) {
+func wholeColumn(answers []*answer, path []string, rows source) (ChangedColumn, error) {
+	whole := ChangedColumn{Path: path}
 	var d decoder
 	var kind arrow.DataType
 	chunks := make([]arrow.Array, len(answers))
 	for i, a := range answers {
-		if data := a.returned(path); data != nil {
-			if chunks[i] = decode[arrow.Array](&d, data, a.writeCount()); d.err != nil {
-				return nil, d.err
+		if column := a.returned(path); column != nil {
+			if chunks[i] = decode[arrow.Array](&d, column.Column.GetArrow(), a.writeCount()); d.err != nil {
+				return whole, d.err
 			}
-			kind = chunks[i].DataType()
+			kind, whole.hasTwin = chunks[i].DataType(), column.HasTwin
 		}
 	}
 	for i, a := range answers {
@@ -29,16 +29,21 @@ func wholeColumn(answers []*answer, path []string, rows source) (*arrow.Chunked,
 			chunks[i] = a.unchanged(givenColumn(rows, path), kind)
 		}
 		if chunks[i] == nil || !arrow.TypeEqual(chunks[i].DataType(), kind) {
-			return nil, newError(ErrBadReply, "a reply lacks the column %q", strings.Join(path, "."))
+			return whole, newError(ErrBadReply, "a reply lacks the column %q", strings.Join(path, "."))
 		}
 	}
-	return arrow.NewChunked(kind, chunks), nil
+	whole.Values = arrow.NewChunked(kind, chunks)
+	return whole, nil
 }
 
 func givenColumn(rows source, path []string) *arrowColumn {
 	if table, isArrow := rows.(*arrowRows); isArrow && len(path) == 1 {
-		if i := slices.IndexFunc(table.columns, func(c arrowColumn) bool { return c.need.name == path[0] }); i >= 0 {
-			return &table.columns[i]
+		var names []string
+		for _, column := range table.columns {
+			names = append(names, column.name)
+		}
+		if found := spellingsOf(path[0], names, false); len(found) == 1 {
+			return &table.columns[found[0]]
 		}
 	}
 	return nil

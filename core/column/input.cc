@@ -14,6 +14,12 @@ std::vector<std::string> InputColumn::Names() const {
   return names;
 }
 
+ReturnedColumn Returned(const InputColumn& column, Values values) {
+  ReturnedColumn returned{column.Names(), std::move(values)};
+  for (const PathStep& step : column.path) returned.has_twin.push_back(step.has_twin);
+  return returned;
+}
+
 InputColumn::Fallback InputColumn::FallbackAt(std::size_t depth) const {
   for (const PathStep& step : std::span(path).subspan(depth)) {
     if (!step.has_default) return step.required ? Fallback::kRefuse : Fallback::kNull;

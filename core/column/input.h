@@ -61,7 +61,10 @@ absl::StatusOr<Column> BoundBytes(const Column& column, const Limits& limits);
 struct ReturnedColumn {
   std::vector<std::string> path;
   Values values;
+  std::vector<bool> has_twin;  // as in PathStep, for each name; empty if there is no table
 };
+
+ReturnedColumn Returned(const InputColumn& column, Values values);
 
 // How rows came from a batch whose rows can each become none or several.
 struct Expansion {

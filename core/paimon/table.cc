@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <span>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "partitiond/base/error.h"
@@ -235,6 +236,9 @@ absl::StatusOr<Table> Table::Parse(std::string_view schema_json, const Limits& l
     if (!names.insert(table.fields.back().name).second)
       return field.Invalid("has the name of an earlier column");
   }
+  std::unordered_map<std::string, int> namesakes;
+  for (const Field& field : table.fields) ++namesakes[FoldCase(field.name)];
+  for (Field& field : table.fields) field.has_twin = namesakes[FoldCase(field.name)] > 1;
   PARTITIOND_ASSIGN_OR_RETURN(table.partition_keys,
                               ParseKeys(root, "partitionKeys", table, "partition key", limits));
   PARTITIOND_ASSIGN_OR_RETURN(table.primary_keys,

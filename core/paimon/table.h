@@ -40,6 +40,7 @@ struct Field {
   std::string type_name;
   std::optional<DataType> type;  // unset for a nested type, which no key may have
   std::optional<std::string> default_value;
+  bool has_twin = false;  // whether another field's name differs only in letter case
 
   // The default, cut or padded to the type. The field must have both.
   absl::StatusOr<std::string> FittedDefault() const;

@@ -352,7 +352,7 @@ absl::StatusOr<InputBatch> Deriver::Read(const Batch& batch, std::span<const Inp
     if (const std::size_t input = position_in(inputs, target); input < inputs.size()) {
       columns[input] = {.values = values->column(), .converted = true, .changed = true};
     } else {
-      read.other_derived.push_back({target.Names(), *std::move(values)});
+      read.other_derived.push_back(Returned(target, *std::move(values)));
     }
   }
   // A constant is repeated for each row, and an exploded row's values for each element.

@@ -89,6 +89,17 @@ absl::StatusOr<std::unique_ptr<Assigner>> PaimonAssigner::Open(
                  "the column of row kinds cannot be a key or partition column",
                  options.kind_column);
   }
+  for (const paimon::Field& field : table.fields) {
+    if (!field.has_twin && field.name != options.kind_column &&
+        SameButForCase(field.name, options.kind_column) &&
+        layout->deriver().FindTarget(field.name) != nullptr) {
+      return Error(Reason::kInvalidRequest,
+                   fmt::format("the column of row kinds could be the batch's or the derived {}; "
+                               "spell it as the table does, or rename the batch's",
+                               Quoted(field.name)),
+                   options.kind_column);
+    }
+  }
   const InputColumn* derived_kinds = layout->deriver().FindTarget(options.kind_column);
   if (derived_kinds != nullptr && derived_kinds->type.kind != Kind::kString) {
     return Error(Reason::kInvalidRequest, "the column of row kinds must be a string column",
@@ -134,8 +145,8 @@ absl::StatusOr<PaimonAssigner::Rows> PaimonAssigner::Read(const Batch& batch) co
     const Column& texts = rows.batch.columns.back().values;
     rows.kinds = ParseKinds(
         texts, [&](std::size_t row, Cause cause) { rows.batch.bad_rows.Add(row, name, cause); });
-    if (layout().deriver().FindTarget(name) != nullptr)
-      rows.batch.other_derived.push_back({{name}, texts});
+    if (const InputColumn* target = layout().deriver().FindTarget(name))
+      rows.batch.other_derived.push_back(Returned(*target, texts));
     rows.batch.columns.pop_back();
   }
   const bool by_key = table().mode == paimon::BucketMode::kKeyDynamic;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <iterator>
-#include <unordered_map>
 
 #include "partitiond/base/error.h"
 #include "partitiond/column/builder.h"
@@ -46,8 +45,6 @@ void FillNulls(Conformed& column, const InputColumn& input) {
 absl::StatusOr<PaimonKeyReader> PaimonKeyReader::For(const paimon::Table& table,
                                                      std::vector<std::size_t> fields,
                                                      Source source) {
-  std::unordered_map<std::string, int> namesakes;
-  for (const paimon::Field& field : table.fields) ++namesakes[FoldCase(field.name)];
   PaimonKeyReader reader;
   reader.table_ = &table;
   reader.fields_ = std::move(fields);
@@ -57,7 +54,7 @@ absl::StatusOr<PaimonKeyReader> PaimonKeyReader::For(const paimon::Table& table,
     InputColumn input{.path = {{.name = field.name,
                                 .required = field.type->not_null && !has_default,
                                 .has_default = has_default,
-                                .has_twin = namesakes[FoldCase(field.name)] > 1}},
+                                .has_twin = field.has_twin}},
                       .name = field.name,
                       .type = field.type->type};
     if (has_default) {
@@ -69,8 +66,12 @@ absl::StatusOr<PaimonKeyReader> PaimonKeyReader::For(const paimon::Table& table,
 }
 
 void PaimonKeyReader::AddRequiredText(const std::string& name) {
-  inputs_.push_back(
-      {.path = {{.name = name, .required = true}}, .name = name, .type = {Kind::kString}});
+  const bool has_twin = std::ranges::any_of(table_->fields, [&](const paimon::Field& field) {
+    return field.has_twin && SameButForCase(field.name, name);
+  });
+  inputs_.push_back({.path = {{.name = name, .required = true, .has_twin = has_twin}},
+                     .name = name,
+                     .type = {Kind::kString}});
 }
 
 absl::StatusOr<InputBatch> PaimonKeyReader::Read(const Batch& batch, const ReadOptions& options,

@@ -39,9 +39,9 @@ absl::StatusOr<InputColumn> PaimonLayout::FindColumn(std::string_view name) cons
   std::ranges::transform(table_.fields, names.begin(), &paimon::Field::name);
   const std::optional<std::size_t> position = FindAsTyped(name, names);
   if (!position) return NoSuchColumn(name, names);
-  if (!table_.fields[*position].type)
-    return InputColumn{.path = {{.name = names[*position]}},
-                       .name = names[*position],
+  if (const paimon::Field& field = table_.fields[*position]; !field.type)
+    return InputColumn{.path = {{.name = field.name, .has_twin = field.has_twin}},
+                       .name = field.name,
                        .nested = std::make_shared<NestedType>()};
   PARTITIOND_ASSIGN_OR_RETURN(
       const PaimonKeyReader reader,

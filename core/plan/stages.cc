@@ -63,7 +63,7 @@ PartitionResult GroupBatch(const InputBatch& batch, std::span<const InputColumn>
   for (std::size_t input = 0; input < inputs.size(); ++input) {
     const Conformed& column = batch.columns[input];
     if (column.changed || (column.converted && options.return_converted_columns)) {
-      result.returned_columns.push_back({inputs[input].Names(), without_bad_rows(column.values)});
+      result.returned_columns.push_back(Returned(inputs[input], without_bad_rows(column.values)));
     }
   }
   return result;

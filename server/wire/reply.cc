@@ -145,6 +145,7 @@ void WriteResult(const Description& description, const PartitionResult& result, 
   for (const ReturnedColumn& column : result.returned_columns) {
     v1::ReturnedColumn& written = *out.add_returned_columns();
     for (const std::string& name : column.path) written.add_path(name);
+    for (const bool has_twin : column.has_twin) written.add_has_twin(has_twin);
     WriteColumn(column.path.back(), column.values, packed, *written.mutable_column());
   }
   if (description.sort_order_id) out.set_sort_order_id(*description.sort_order_id);

@@ -189,6 +189,7 @@ TEST_F(PartitionTest, ReturnsChangedAndAbsentColumns) {
   EXPECT_THAT(result.absent_columns(), ElementsAre("gone"));
   EXPECT_THAT(result.returned_columns(), testing::Contains(IsMessage(R"(
     path: "c"
+    has_twin: false
     column {
       name: "c" list { timestamps { values: 0 unit: TIME_UNIT_MICROSECONDS with_zone: true } }
     })")));

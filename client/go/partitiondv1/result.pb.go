@@ -1060,7 +1060,10 @@ type ReturnedColumn struct {
 	// Names from the top-level column down through structs.
 	Path []string `protobuf:"bytes,1,rep,name=path,proto3" json:"path,omitempty"`
 	// A value for each row; null for a bad row.
-	Column        *Column `protobuf:"bytes,2,opt,name=column,proto3" json:"column,omitempty"`
+	Column *Column `protobuf:"bytes,2,opt,name=column,proto3" json:"column,omitempty"`
+	// For each name in `path`, whether the table has a sibling whose name differs only in letter
+	// case. If so, a column of the batch in another case is not this one, and must not be replaced.
+	HasTwin       []bool `protobuf:"varint,3,rep,packed,name=has_twin,json=hasTwin,proto3" json:"has_twin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1105,6 +1108,13 @@ func (x *ReturnedColumn) GetPath() []string {
 func (x *ReturnedColumn) GetColumn() *Column {
 	if x != nil {
 		return x.Column
+	}
+	return nil
+}
+
+func (x *ReturnedColumn) GetHasTwin() []bool {
+	if x != nil {
+		return x.HasTwin
 	}
 	return nil
 }
@@ -1338,10 +1348,11 @@ const file_partitiond_v1_result_proto_rawDesc = "" +
 	"\fmatch_wholly\x18\x05 \x03(\rR\vmatchWholly\x122\n" +
 	"\abuckets\x18\x06 \x01(\v2\x18.partitiond.v1.BucketSetR\abuckets\"%\n" +
 	"\tBucketSet\x12\x18\n" +
-	"\abuckets\x18\x01 \x03(\x05R\abuckets\"S\n" +
+	"\abuckets\x18\x01 \x03(\x05R\abuckets\"n\n" +
 	"\x0eReturnedColumn\x12\x12\n" +
 	"\x04path\x18\x01 \x03(\tR\x04path\x12-\n" +
-	"\x06column\x18\x02 \x01(\v2\x15.partitiond.v1.ColumnR\x06column\"N\n" +
+	"\x06column\x18\x02 \x01(\v2\x15.partitiond.v1.ColumnR\x06column\x12\x19\n" +
+	"\bhas_twin\x18\x03 \x03(\bR\ahasTwin\"N\n" +
 	"\aBadRows\x12\x12\n" +
 	"\x04rows\x18\x01 \x03(\rR\x04rows\x12/\n" +
 	"\x06faults\x18\x02 \x03(\v2\x17.partitiond.v1.RowFaultR\x06faults\"J\n" +

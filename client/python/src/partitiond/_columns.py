@@ -36,6 +36,15 @@ def match_names(names: Sequence[object], needed: Paths) -> dict[int, Paths]:
     return dict(matches)
 
 
+def position_of(path: tuple[str, ...], names: Sequence[str], has_twin: bool) -> int | None:
+    """Which name, if any, stands for the last in `path`. With a twin, only its own spelling can."""
+    found = [at for at in match_names(names, [path[-1:]]) if names[at] == path[-1] or not has_twin]
+    if len(found) > 1:
+        cause = "several of the data's columns match it equally well"
+        raise column_error(TypeMismatchError, path, cause)
+    return found[0] if found else None
+
+
 def select(data: Any, needed: Paths) -> tuple[list[Column], int]:
     """The needed columns and the row count. Other columns are never converted."""
     if isinstance(data, pa.RecordBatch):

@@ -60,6 +60,7 @@ def merge(
         kinds=_kinds(answers),
         now_nanos=now_nanos,
         _packed=groups,
+        _has_twin={tuple(c.path): tuple(c.has_twin) for r in replies for c in r.returned_columns},
     )
 
 

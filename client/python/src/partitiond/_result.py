@@ -12,6 +12,7 @@ import numpy.typing as npt
 import pyarrow as pa
 
 from partitiond._columns import to_table
+from partitiond._errors import InvalidRequestError, column_error
 from partitiond._group_columns import GroupColumns
 from partitiond._rewrite import take_rows, with_column
 from partitiond._values import PythonValues
@@ -20,6 +21,7 @@ Indexes = npt.NDArray[np.integer[Any]]
 
 # The group id of a row that was not placed.
 NO_GROUP = 2**32 - 1
+_ROW_KIND = "_row_kind"
 
 
 @dataclass(frozen=True)
@@ -179,6 +181,7 @@ class Partitioning(Sequence[Group]):
     kinds: pa.ChunkedArray | None
     now_nanos: int | None
     _packed: PackedGroups
+    _has_twin: dict[tuple[str, ...], tuple[bool, ...]]
     _kind_column: str = ""
 
     def rows_to_write(self, data: Any) -> pa.Table:
@@ -193,10 +196,15 @@ class Partitioning(Sequence[Group]):
         if self.source_rows is not None:
             table = take_rows(table, pa.array(self.source_rows))
         for path, values in self.changed_columns.items():
-            table = with_column(table, path, values)
-        if self.kinds is not None:
-            table = with_column(table, (self._kind_column or "_row_kind",), self.kinds)
-        return table
+            table = with_column(table, path, values, self._has_twin.get(path, ()))
+        if self.kinds is None:
+            return table
+        if self._kind_column:
+            return with_column(table, (self._kind_column,), self.kinds)
+        if _ROW_KIND in table.column_names:
+            cause = "the row kinds would replace it; name it as kind_column, or rename it"
+            raise column_error(InvalidRequestError, (_ROW_KIND,), cause)
+        return table.append_column(_ROW_KIND, self.kinds)
 
     @property
     def buckets(self) -> pa.ChunkedArray | None:

@@ -1,10 +1,12 @@
 """Makes the rows to write from the caller's."""
 
+from collections.abc import Sequence
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from partitiond import _compact
-from partitiond._columns import match_names
+from partitiond._columns import position_of
 from partitiond._errors import TypeMismatchError, column_error
 
 
@@ -23,9 +25,14 @@ def take_rows(table: pa.Table, rows: pa.Array) -> pa.Table:
     return pa.table(columns, table.column_names)
 
 
-def with_column(table: pa.Table, path: tuple[str, ...], values: pa.ChunkedArray) -> pa.Table:
-    """Replaces or adds the column at `path`, which runs down through structs."""
-    position = next(iter(match_names(table.column_names, [path])), None)
+def with_column(
+    table: pa.Table, path: tuple[str, ...], values: pa.ChunkedArray, has_twin: Sequence[bool] = ()
+) -> pa.Table:
+    """Replaces or adds the column at `path`, which runs down through structs.
+
+    A name that `has_twin` stands for no other spelling, which would be another column's.
+    """
+    position = position_of(path[:1], table.column_names, any(has_twin[:1]))
     if len(path) > 1:
         struct = pa.chunked_array([pa.nulls(len(values), pa.struct([]))])
         if position is not None and not pa.types.is_null(table.field(position).type):
@@ -34,7 +41,7 @@ def with_column(table: pa.Table, path: tuple[str, ...], values: pa.ChunkedArray)
             cause = f"{struct.type} is not a struct, so it cannot take the member {path[1]!r}"
             raise column_error(TypeMismatchError, path[:1], cause)
         names = [field.name for field in struct.type]
-        members = with_column(pa.table(struct.flatten(), names), path[1:], values)
+        members = with_column(pa.table(struct.flatten(), names), path[1:], values, has_twin[1:])
         arrays = [column.combine_chunks() for column in members.columns]
         # A derived member makes its struct present.
         mask = pc.and_(struct.is_null(), values.is_null()).combine_chunks()

@@ -73,15 +73,10 @@ def all_columns(data: Any) -> tuple[list[_columns.Column], int]:
 def _match(names: Sequence[str], fields: Sequence[NestedField], parent: Path) -> list[int | None]:
     """Each field's position among the names. A name left over is refused, not dropped."""
     folded = [field.name.casefold() for field in fields]
-    positions: list[int | None] = []
-    for field, spelling in zip(fields, folded, strict=True):
-        found = list(_columns.match_names(names, [(field.name,)]))
-        if folded.count(spelling) > 1:
-            found = [position for position in found if names[position] == field.name]
-        if len(found) > 1:
-            cause = "several of the data's columns match it equally well"
-            raise column_error(TypeMismatchError, (*parent, field.name), cause)
-        positions.append(found[0] if found else None)
+    positions = [
+        _columns.position_of((*parent, field.name), names, folded.count(spelling) > 1)
+        for field, spelling in zip(fields, folded, strict=True)
+    ]
     if unknown := set(range(len(names))).difference(positions):
         cause = "the table has no such column; add it to the table or drop it from the data"
         raise column_error(TypeMismatchError, (*parent, names[min(unknown)]), cause)

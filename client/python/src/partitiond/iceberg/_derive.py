@@ -31,10 +31,6 @@ def derive(
     spec = IcebergSpec(schema.model_dump_json(), {"spec-id": 0, "fields": []})
     spec = spec.with_derivation(derivation)
     result = client.partition(spec, given, zone=zone, now=now, metadata=metadata)
-    for name in {path[0] for path in result.changed_columns}.difference(given.column_names):
-        if sum(field.name.casefold() == name.casefold() for field in schema.fields) > 1:
-            # Otherwise it would take the place of the column that differs from it only in case.
-            given = given.append_column(name, pa.nulls(given.num_rows))
     rows = result.rows_to_write(given)
     read = match_names(rows.column_names, [c.path for c in client.describe(spec).input_columns])
     stored = match_names(rows.column_names, [(field.name,) for field in schema.fields])

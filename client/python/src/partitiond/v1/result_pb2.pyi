@@ -185,12 +185,14 @@ class Projection(_message.Message):
     def __init__(self, spec_id: _Optional[int] = ..., inclusive_json: _Optional[str] = ..., strict_json: _Optional[str] = ..., may_match: _Optional[_Iterable[int]] = ..., match_wholly: _Optional[_Iterable[int]] = ..., buckets: _Optional[_Union[BucketSet, _Mapping]] = ...) -> None: ...
 
 class ReturnedColumn(_message.Message):
-    __slots__ = ["column", "path"]
+    __slots__ = ["column", "has_twin", "path"]
     COLUMN_FIELD_NUMBER: _ClassVar[int]
+    HAS_TWIN_FIELD_NUMBER: _ClassVar[int]
     PATH_FIELD_NUMBER: _ClassVar[int]
     column: _batch_pb2.Column
+    has_twin: _containers.RepeatedScalarFieldContainer[bool]
     path: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, path: _Optional[_Iterable[str]] = ..., column: _Optional[_Union[_batch_pb2.Column, _Mapping]] = ...) -> None: ...
+    def __init__(self, path: _Optional[_Iterable[str]] = ..., column: _Optional[_Union[_batch_pb2.Column, _Mapping]] = ..., has_twin: _Optional[_Iterable[bool]] = ...) -> None: ...
 
 class RowFault(_message.Message):
     __slots__ = ["cause", "column", "row"]
