@@ -20,7 +20,10 @@ absl::Status GroupMerger::Add(const v1::PartitionResult& result) {
     PARTITIOND_RETURN_IF_ERROR(KeepSortKeys(result));
     for (const std::int32_t row : sources) source_rows_.push_back(row_count_ + row);
   }
+  // Enough groups to cover a read from memory.
+  constexpr std::size_t kAhead = 8;
   for (std::size_t i = 0; view && i < view->size(); ++i) {
+    if (i + kAhead < view->size()) by_key_.prefetch(Key(view->key(i + kAhead)));
     Merge(i, view->key(i), view->path(i), view->bucket(i), view->rows(i));
   }
   for (int i = 0; i < result.groups_size(); ++i) {
@@ -85,14 +88,16 @@ void GroupMerger::Append(std::span<const std::uint32_t> rows, MergedGroup& group
 MergedGroup& GroupMerger::Merge(std::size_t position, std::string_view key, std::string_view path,
                                 std::optional<std::int32_t> bucket,
                                 std::span<const std::uint32_t> rows) {
-  auto found = by_key_.find(key);
+  Key hashed(key);
+  auto found = by_key_.find(hashed);
   if (found == by_key_.end()) {
     groups_.push_back({.key = std::string(key),
                        .path = std::string(path),
                        .bucket = bucket,
                        .first_batch = batch_count_,
                        .first_position = position});
-    found = by_key_.emplace(groups_.back().key, &groups_.back()).first;
+    hashed.bytes = groups_.back().key;
+    found = by_key_.emplace(hashed, &groups_.back()).first;
   }
   MergedGroup& group = *found->second;
   group.row_count += rows.size();

@@ -11,6 +11,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "partitiond/v1/result.pb.h"
@@ -59,6 +60,19 @@ class GroupMerger {
   const std::vector<std::uint64_t>& source_rows() const { return source_rows_; }
 
  private:
+  // With its hash at hand, the table grows and probes without reading the keys of other groups.
+  struct Key {
+    explicit Key(std::string_view key) : hash(std::hash<std::string_view>()(key)), bytes(key) {}
+    bool operator==(const Key&) const = default;
+    template <class State>
+    friend State AbslHashValue(State state, const Key& key) {
+      return State::combine(std::move(state), key.hash);
+    }
+
+    std::size_t hash;
+    std::string_view bytes;
+  };
+
   bool has_sort_keys() const { return sort_key_offsets_.size() > 1; }
   absl::Status KeepSortKeys(const v1::PartitionResult& result);
   void Append(std::span<const std::uint32_t> rows, MergedGroup& group) const;
@@ -72,7 +86,7 @@ class GroupMerger {
   std::uint64_t rows_to_write_ = 0;
   std::vector<std::uint64_t> source_rows_;
   std::deque<MergedGroup> groups_;  // a deque, since `by_key_` points into it
-  absl::flat_hash_map<std::string_view, MergedGroup*> by_key_;
+  absl::flat_hash_map<Key, MergedGroup*> by_key_;
   std::string sort_keys_;  // of all rows, end to end
   std::vector<std::size_t> sort_key_offsets_ = {0};
   // For each group with more than one sorted run, where in its rows the later runs start.
