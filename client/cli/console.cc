@@ -35,17 +35,17 @@ bool IsUsageError(const absl::Status& status) { return status.GetPayload(kUsageK
 
 std::string Printable(std::string_view text) {
   std::string printable;
-  printable.reserve(text.size());
+  std::size_t done = 0;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const unsigned byte = static_cast<unsigned char>(text[i]);
     // U+0080 to U+009F are control characters too.
     const bool c1 = byte == 0xc2 && i + 1 < text.size() && (text[i + 1] & 0xe0) == 0x80;
-    if (c1 || byte < 0x20 || byte == 0x7f) {
-      printable += fmt::format("\\u{:04x}", c1 ? static_cast<unsigned char>(text[++i]) : byte);
-    } else {
-      printable += text[i];
-    }
+    if (!c1 && byte >= 0x20 && byte != 0x7f) continue;
+    printable += text.substr(done, i - done);
+    printable += fmt::format("\\u{:04x}", c1 ? static_cast<unsigned char>(text[++i]) : byte);
+    done = i + 1;
   }
+  printable += text.substr(done);
   return printable;
 }
 
