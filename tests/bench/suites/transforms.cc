@@ -1,5 +1,8 @@
 // Our C++ contenders in transforms.py.
 
+#include <bit>
+#include <cstdint>
+
 #include "arrow_files.h"
 #include "partitiond/column/arrow_import.h"
 #include "partitiond/iceberg/transform.h"
@@ -39,17 +42,25 @@ class ApplyTransform : public Job {
 class CopyInput : public Job {
  public:
   explicit CopyInput(const Setting& setting) : files_(setting.data), array_(files_.Read("values")) {
-    for (const std::string_view buffer : array_.buffers) copy_.resize(copy_.size() + buffer.size());
+    for (const std::string_view buffer : array_.buffers)
+      copy_.resize(copy_.size() + kPageBytes + buffer.size());
   }
 
   void Run() override {
     char* out = copy_.data();
-    for (const std::string_view buffer : array_.buffers) out += buffer.copy(out, buffer.size());
+    for (const std::string_view buffer : array_.buffers) {
+      // Zen 3 copies ten times slower to a place that is just past the source's within its page.
+      out += (std::bit_cast<std::uintptr_t>(buffer.data()) - std::bit_cast<std::uintptr_t>(out)) %
+             kPageBytes;
+      out += buffer.copy(out, buffer.size());
+    }
   }
 
   std::vector<std::int32_t> Answer() const override { return {copy_.back()}; }
 
  private:
+  static constexpr std::size_t kPageBytes = 4096;
+
   ArrowFiles files_;
   ArrowView array_;
   std::vector<char> copy_;
