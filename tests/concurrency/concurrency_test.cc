@@ -8,6 +8,7 @@
 #include <set>
 #include <thread>
 
+#include "partitiond/column/zone.h"
 #include "partitiond/service/duty.h"
 #include "partitiond/service/roster.h"
 #include "partitiond/service/worker_pool.h"
@@ -38,6 +39,8 @@ std::string PathIn(const Outcome& outcome) {
 }
 
 TEST(Concurrency, CallsShareTheCacheBudgetPoolAndMetrics) {
+  // abseil makes its lock for zones at first use, behind a guard that TSan cannot see.
+  ASSERT_TRUE(LoadZone("Europe/Oslo").ok());
   Settings settings;
   settings.plan_cache_bytes = 20'000;  // a few plans, so that they are evicted while in use
   Handler handler(settings);
