@@ -91,12 +91,11 @@ func (c *Client) NewAssigner(ctx context.Context, spec *Spec, config AssignerCon
 	a := &Assigner{stream: stream, config: config, options: made, description: needs.description}
 	a.rows.children = slices.Clone(needs.rows.children)
 	for _, column := range stored.rows.children {
-		if !slices.ContainsFunc(needs.tuples.children, func(n *need) bool { return n.name == column.name }) {
+		if needs.tuples.find(column.name) == nil {
 			a.keys.add([]string{column.name}, column.icebergType)
 		}
 	}
-	isKind := func(n *need) bool { return n.name == config.KindColumn }
-	if config.KindColumn != "" && !slices.ContainsFunc(a.rows.children, isKind) {
+	if config.KindColumn != "" && a.rows.find(config.KindColumn) == nil {
 		a.rows.add([]string{config.KindColumn}, "string")
 	}
 	return a, nil

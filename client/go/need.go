@@ -23,10 +23,18 @@ func (n *need) add(path []string, icebergType string) {
 	n.setType(icebergType)
 }
 
-// child finds the child of that name, or else adds it.
-func (n *need) child(name string) *need {
+// find gives the child of exactly that name, or nil.
+func (n *need) find(name string) *need {
 	if i := slices.IndexFunc(n.children, func(child *need) bool { return child.name == name }); i >= 0 {
 		return n.children[i]
+	}
+	return nil
+}
+
+// child finds the child of that name, or else adds it.
+func (n *need) child(name string) *need {
+	if child := n.find(name); child != nil {
+		return child
 	}
 	child := &need{name: name, dottedName: name}
 	if n.dottedName != "" {
@@ -66,11 +74,10 @@ func (n *need) shareAmongSpellings() {
 
 func (n *need) absorb(other *need) {
 	for _, member := range other.children {
-		i := slices.IndexFunc(n.children, func(own *need) bool { return own.name == member.name })
-		if i < 0 {
+		if own := n.find(member.name); own == nil {
 			n.children = append(n.children, member)
-		} else if n.children[i].children != nil {
-			n.children[i].absorb(member)
+		} else if own.children != nil {
+			own.absorb(member)
 		}
 	}
 }

@@ -29,7 +29,7 @@ class PaimonKeyReader {
 
   // Takes some columns from `deriver`, which must outlive the reader.
   void DeriveWith(const Deriver& deriver) { deriver_ = &deriver; }
-  // Also reads a string column that the table lacks, as the last input.
+  // Also reads a string column, which the table need not have, as the last input.
   void AddRequiredText(const std::string& name);
 
   const std::vector<std::size_t>& fields() const { return fields_; }
